@@ -1,0 +1,24 @@
+import { readFileSync, statSync } from "node:fs";
+import { codeOf, messageOf, startError } from "../core/endings.js";
+
+/** Folders and FIFOs count as absent: `.env` is often a Python virtual environment. */
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+  } catch {
+    return false;
+  }
+}
+
+/** A settings file's text, without a BOM and with LF line ends. */
+export function readText(path: string): string {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (error) {
+    const reason = `${path} cannot be read (${codeOf(error) || messageOf(error)}).`;
+    throw startError("config", reason, "Check the path and its permissions.");
+  }
+  if (bytes.includes(0)) throw startError("config", `${path} is UTF-16 or binary.`, "Save it as UTF-8.");
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+}

@@ -1,0 +1,87 @@
+import { join } from "node:path";
+import { asRunError, type RunError, startError } from "../core/endings.js";
+import type { Emit } from "../core/events.js";
+import { isObject } from "../core/json.js";
+import { configDir, type Env, setting } from "./env.js";
+import { isFile, readText } from "./files.js";
+
+export const KEY_VARIABLES = ["OPENROUTER_API_KEY", "TAVILY_API_KEY", "AGENT_LOOP_API_KEY"];
+
+const AUTH_FIELDS = { OPENROUTER_API_KEY: "apiKey", TAVILY_API_KEY: "tavilyApiKey" } as const;
+type KeyName = keyof typeof AUTH_FIELDS;
+
+export interface KeySources {
+  env: Env;
+  workspace: string;
+  dotenv: Env;
+  /** Take nothing from the workspace. */
+  bare: boolean;
+}
+
+export const authFiles = (workspace: string, env: Env): [local: string, user: string] => [
+  join(workspace, ".agent-loop", "auth.yaml"),
+  join(configDir(env), "auth.yaml"),
+];
+
+/** The workspace's `.env` belongs to another program, so one that cannot be read does not stop the run. */
+export async function readDotenv(workspace: string, emit: Emit): Promise<Env> {
+  const path = join(workspace, ".env");
+  if (!isFile(path)) return {};
+  try {
+    // Node 20's own parser loses the key after an indented comment or a line of spaces.
+    const dotenv = await import("dotenv");
+    return dotenv.default.parse(readText(path));
+  } catch (error) {
+    const { reason, hint } = asRunError(error).explanation;
+    emit({ type: "warning", message: `${reason} Its keys are neither used nor masked. ${hint}` });
+    return {};
+  }
+}
+
+export async function findKey(
+  name: KeyName,
+  { env, workspace, dotenv, bare }: KeySources,
+): Promise<string | undefined> {
+  const [local, user] = authFiles(workspace, env);
+  return (
+    setting(env, name) ??
+    (bare ? undefined : await keyInAuthFile(local, name)) ??
+    (await keyInAuthFile(user, name)) ??
+    (bare ? undefined : setting(dotenv, name))
+  );
+}
+
+async function keyInAuthFile(path: string, name: KeyName): Promise<string | undefined> {
+  if (!isFile(path)) return undefined;
+  const field = AUTH_FIELDS[name];
+  const yaml = await import("yaml");
+  const document = yaml.default.parseDocument(readText(path), { prettyErrors: false });
+  const broken = (fault: string): RunError =>
+    startError("config", `${path} ${fault}.`, `It should hold a line like: ${field}: YOUR_KEY`);
+  // The parser's own message quotes the source, which holds a key.
+  if (document.errors.length > 0) throw broken("is not valid YAML");
+  let settings: unknown;
+  try {
+    settings = document.toJS() ?? {};
+  } catch {
+    throw broken("is not valid YAML");
+  }
+  if (!isObject(settings)) throw broken("is not a list of name: value lines");
+  const names = Object.keys(settings);
+  if (names.length > 0 && !Object.values(AUTH_FIELDS).some((known) => names.includes(known))) {
+    throw broken("has neither apiKey nor tavilyApiKey");
+  }
+  const key = settings[field] ?? "";
+  if (typeof key !== "string") throw broken(`has a value for ${field} that is not text`);
+  return key.trim() || undefined;
+}
+
+export function missingKey({ env, workspace, bare }: KeySources): RunError {
+  const [local, user] = authFiles(workspace, env);
+  const places = ["OPENROUTER_API_KEY", `apiKey: in ${local}`, `apiKey: in ${user}`, join(workspace, ".env")];
+  return startError(
+    "missing_key",
+    `No OpenRouter key in any of: ${places.join("; ")}.${bare ? " (--bare skips the workspace's files.)" : ""}`,
+    "Get one at https://openrouter.ai/keys, or point --base-url at a local server.",
+  );
+}

@@ -1,0 +1,22 @@
+import type { ErrorKind } from "./endings.js";
+import type { JsonObject } from "./json.js";
+
+/** What a run reports to scripts and to the library's `onEvent`. */
+export type AgentEvent =
+  | { type: "text"; round: number; text: string }
+  | { type: "tool_call"; round: number; id: string; name: string; args: JsonObject }
+  | { type: "tool_result"; round: number; id: string; name: string; content: string; is_error: boolean }
+  | { type: "retry"; round: number; model: string; kind: ErrorKind; reason: string; wait_ms: number }
+  | { type: "warning"; message: string };
+
+/** What only the project's own listeners see. */
+type InnerEvent =
+  | { type: "round"; round: number }
+  | { type: "waiting"; on: string }
+  | { type: "info"; message: string }
+  | { type: "debug"; message: string };
+
+export type RunEvent = AgentEvent | InnerEvent;
+
+/** Listeners run synchronously, so what they save is on disk before the run goes on. */
+export type Emit = (event: RunEvent) => void;

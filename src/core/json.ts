@@ -1,0 +1,21 @@
+/** Readers for JSON that came from outside: a value of the wrong type counts as absent. */
+export type JsonObject = Record<string, unknown>;
+
+export const isObject = (value: unknown): value is JsonObject =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {});
+export const asArray = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const asString = (value: unknown): string => (typeof value === "string" ? value : "");
+export const asNumber = (value: unknown): number | undefined => (typeof value === "number" ? value : undefined);
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Matches one JSON string literal, so that a scan can step over whatever it holds. */
+export const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/.source;

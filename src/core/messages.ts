@@ -1,0 +1,41 @@
+import type { JsonObject } from "./json.js";
+
+export interface UserMessage {
+  role: "user";
+  content: string;
+  /** Written by the loop (a nudge, a failed check), not by the user. */
+  note?: true;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  args: JsonObject;
+}
+
+/** What a host wants back with a reply. Only the provider reads it. */
+export interface Reasoning {
+  model: string;
+  /** Wire fields of the message. */
+  fields: JsonObject;
+  /** Wire fields of its calls, by call id. */
+  calls: Record<string, JsonObject>;
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  content?: string;
+  toolCalls?: ToolCall[];
+  reasoning?: Reasoning;
+}
+
+export interface ToolMessage {
+  role: "tool";
+  toolCallId: string;
+  name: string;
+  content: string;
+}
+
+export type Message = UserMessage | AssistantMessage | ToolMessage;
+
+export const note = (content: string): UserMessage => ({ role: "user", content, note: true });

@@ -1,0 +1,65 @@
+// undici's index loads fetch, caches and WebSocket too, which would double start-up time. Its inner files are
+// imported only here, and its version is pinned.
+import type { Dispatcher } from "undici";
+import request from "undici/lib/api/api-request.js";
+import Client from "undici/lib/dispatcher/client.js";
+import { version } from "../../package.json";
+import { startError } from "../core/endings.js";
+
+export type HttpResponse = Dispatcher.ResponseData;
+
+export interface HttpRequest {
+  key?: string;
+  /** JSON text. With it the request is a POST. */
+  body?: string;
+  signal: AbortSignal;
+}
+
+// Callers time their own waits, and the connection has to outlive a slow tool.
+const TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 600_000 };
+
+/** One connection for each origin, through the proxy that the environment names. */
+export class Http {
+  private readonly dispatchers = new Map<string, Promise<Dispatcher>>();
+
+  constructor(private readonly env: Readonly<NodeJS.ProcessEnv>) {}
+
+  async request(url: URL, { key, body, signal }: HttpRequest): Promise<HttpResponse> {
+    const { origin } = url;
+    const dispatcher = this.dispatchers.get(origin) ?? this.connect(origin);
+    this.dispatchers.set(origin, dispatcher);
+    const headers = {
+      "user-agent": `agent-loop/${version}`,
+      ...(key && { authorization: `Bearer ${key}` }),
+      ...(body && { "content-type": "application/json" }),
+    };
+    const path = url.pathname + url.search;
+    return request.call(await dispatcher, { origin, path, method: body ? "POST" : "GET", headers, body, signal });
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([...this.dispatchers.values()].map(async (open) => (await open).destroy()));
+  }
+
+  private async connect(origin: string): Promise<Dispatcher> {
+    const variable = (name: string): string => this.env[name.toLowerCase()] || this.env[name] || "";
+    // curl takes a bare host:port, so people write it that way.
+    const proxy = (name: string): string => variable(name).replace(/^(?!$|\w+:\/\/)/, "http://");
+    const [httpProxy, httpsProxy] = [proxy("HTTP_PROXY"), proxy("HTTPS_PROXY")];
+    if (!httpProxy && !httpsProxy) return new Client(origin, TIMEOUTS);
+    const { default: ProxyAgent } = await import("undici/lib/dispatcher/env-http-proxy-agent.js");
+    const { default: connect } = await import("undici/lib/api/api-connect.js");
+    try {
+      return new ProxyAgent({
+        ...TIMEOUTS,
+        ...{ httpProxy, httpsProxy, noProxy: variable("NO_PROXY") },
+        // Most proxies refuse to tunnel plain HTTP, so only HTTPS is tunnelled.
+        proxyTunnel: false,
+        // A tunnel needs the method that undici's index would have added.
+        clientFactory: (url, options) => Object.assign(new Client(url, options), { connect }),
+      });
+    } catch {
+      throw startError("config", "HTTP_PROXY or HTTPS_PROXY is not a proxy URL.", "Write it like http://proxy:3128.");
+    }
+  }
+}

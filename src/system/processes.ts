@@ -1,0 +1,124 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { constants } from "node:os";
+import type { Readable } from "node:stream";
+import { randomId } from "../core/text.js";
+
+const GRACE_MS = 1000;
+
+export interface Exit {
+  /** As a shell would give it: 128 + n for signal n. */
+  code: number;
+  /** Why the program never started. */
+  failure?: string;
+}
+
+export interface Started {
+  pid?: number;
+  stdout: Readable | null;
+  stderr: Readable | null;
+  exited: Promise<Exit>;
+  /** Ends this program and everything that it started. */
+  stop: () => Promise<void>;
+}
+
+export interface Launch {
+  cwd?: string;
+  env: Readonly<NodeJS.ProcessEnv>;
+  /** Where stdout and stderr go: a descriptor, streams of their own, or nowhere. */
+  output: number | "pipe" | "ignore";
+}
+
+/**
+ * Starts programs and makes sure that they end. Each leads a process group, and carries a variable that its
+ * descendants inherit, by which one that left the group (a daemon, `setsid`) is found in /proc.
+ */
+export class Processes {
+  private readonly marker = `AGENT_LOOP_RUN_${randomId(8)}`;
+  private readonly groups = new Set<number>();
+  private count = 0;
+  /** Processes that were there before ours, and need no look. */
+  private older?: Set<string>;
+
+  /** The variable that marks a process as this run's. */
+  mark(): Record<string, string> {
+    this.older ??= new Set(listProc());
+    return { [this.marker]: String(++this.count) };
+  }
+
+  async start(file: string, args: string[], { cwd, env, output }: Launch): Promise<Started> {
+    const { execa } = await import("execa");
+    const mark = this.mark();
+    const child = execa(file, args, {
+      cwd,
+      env: { ...env, ...mark },
+      extendEnv: false,
+      // execa's types know only descriptors up to 9.
+      stdio: ["ignore", output as "pipe", output as "pipe"],
+      buffer: false,
+      detached: true,
+      reject: false,
+    });
+    const { pid, stdout, stderr } = child;
+    if (pid !== undefined) this.groups.add(pid);
+    const exited = child.then((result): Exit => {
+      if (pid === undefined) return { code: 127, failure: result.originalMessage };
+      // An empty group's number is free for a stranger to take.
+      if (!signal(-pid, 0)) this.groups.delete(pid);
+      return { code: result.signal ? 128 + constants.signals[result.signal] : (result.exitCode ?? 1) };
+    });
+    const stop = (): Promise<void> => this.end(pid ? [pid] : [], `${this.marker}=${mark[this.marker]}\0`);
+    return { pid, stdout, stderr, exited, stop };
+  }
+
+  async stopAll(): Promise<void> {
+    if (this.count > 0) await this.end([...this.groups], `${this.marker}=`);
+  }
+
+  private async end(groups: number[], mark: string): Promise<void> {
+    const deadline = Date.now() + GRACE_MS;
+    let left = this.find(groups, mark);
+    for (const target of left) signal(target, "SIGTERM");
+    // Past the grace period each sweep kills, which also catches what forked since the last one.
+    while (left.length > 0 && Date.now() < deadline + GRACE_MS) {
+      await new Promise((resolve) => setTimeout(resolve, 10));
+      left = this.find(groups, mark);
+      if (Date.now() >= deadline) for (const target of left) signal(target, "SIGKILL");
+    }
+  }
+
+  /** What is still running, as arguments for kill(2). */
+  private find(groups: number[], mark: string): number[] {
+    const pids = listProc();
+    if (pids.length === 0) return groups.map((group) => -group).filter((group) => signal(group, 0));
+    const targets = pids.flatMap((pid) => {
+      if (this.older?.has(pid)) return [];
+      const stat = readProc(pid, "stat");
+      const [state, , group, session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      // In a container nothing may reap a zombie, and waiting for one would only waste the grace period.
+      if (state === "Z") return [];
+      if (groups.includes(Number(session))) return [-Number(group)];
+      return readProc(pid, "environ").includes(mark) ? [Number(pid)] : [];
+    });
+    return [...new Set(targets)];
+  }
+}
+
+function signal(target: number, name: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(target, name);
+  } catch {
+    return false;
+  }
+}
+
+function listProc(): string[] {
+  return process.platform === "linux" ? readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
+}
+
+function readProc(pid: string, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, "latin1");
+  } catch {
+    return "";
+  }
+}

@@ -1,0 +1,36 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { codeOf, unfinished } from "../core/endings.js";
+
+/** A run's private temporary folder, made on first use. */
+export class Temp {
+  private made?: string;
+  private count = 0;
+
+  constructor(private readonly env: Readonly<NodeJS.ProcessEnv>) {}
+
+  get dir(): string {
+    const parent = resolve(this.env.TMPDIR || "/tmp");
+    try {
+      return (this.made ??= mkdtempSync(join(parent, "agent-loop-")));
+    } catch (error) {
+      const reason = `No temporary folder can be made in ${parent} (${codeOf(error)}).`;
+      throw unfinished("config", reason, "Set TMPDIR to a folder you can write to.");
+    }
+  }
+
+  /** A path that nothing uses yet. */
+  path(name: string): string {
+    return join(this.dir, `${name}-${++this.count}`);
+  }
+
+  save(name: string, content: string): string {
+    const path = this.path(name);
+    writeFileSync(path, content, { mode: 0o600 });
+    return path;
+  }
+
+  remove(): void {
+    if (this.made) rmSync(this.made, { recursive: true, force: true });
+  }
+}
