@@ -1,0 +1,113 @@
+import type { ErrorKind } from "../core/endings.js";
+import { asNumber, asObject, asString, isObject, type JsonObject, parseJson } from "../core/json.js";
+import { oneLine } from "../core/text.js";
+import { HostFailure, type Remedy, RETRY, STOP } from "./failure.js";
+
+const DAY_MS = 86_400_000;
+
+// Each alternative is a phrase that some host really sends.
+const NO_TOOLS = /requires --jinja|enable-auto-tool-choice|tool-call-parser|support tool use|not support tools/i;
+const OVERFLOW =
+  /context[_ ]length|context window|exceed_context_size|prompt (is )?too long|input token count|too many tokens|reduce the length of the messages|maximum prompt length|too large for model|request_too_large/i;
+const SIGNATURE = /signature.{0,20}thinking|thinking.{0,40}signature|thought.?signature/i;
+const UNKNOWN_MODEL = /not a valid model|model_not_found|model .{0,100}(not found|does not exist)/i;
+const REFUSAL = /content_policy|content_filter|"refusal"|moderation|flagged/i;
+const DAILY = /per[-_ ]day|_daily\b/i;
+const CONGESTED = /upstream|"provider_name":"/i;
+
+/** For an error inside a 200 that carries a name but no number. */
+const NAMED_STATUSES: [RegExp, number][] = [
+  [/rate_limit/, 429],
+  [/authentication|invalid_api_key/, 401],
+  [/payment_required|insufficient_quota/, 402],
+  [/permission_denied/, 403],
+  [/not_found/, 404],
+  [/invalid_|context_length|content_policy|refusal|tool_use_failed/, 400],
+];
+
+/** Reads an error response, or an error inside a 200, of any host. `body` is its JSON or its text. */
+export function classify(httpStatus: number, body: unknown, headers: JsonObject = {}): HostFailure {
+  const error = errorIn(body);
+  const status = httpStatus === 200 ? statusIn(error) : httpStatus;
+  const metadata = asObject(error.metadata);
+  // The model's own words and the flagged prompt could hold any of the phrases that are looked for.
+  const evidence = JSON.stringify({
+    ...error,
+    failed_generation: undefined,
+    metadata: { ...metadata, flagged_input: undefined },
+  });
+  const reason = reasonIn(error) || `HTTP ${status}.`;
+  const { after, reset } = retryTimes({ ...asObject(metadata.headers), ...headers });
+  const failure = (kind: ErrorKind, remedy: Remedy = STOP, at?: number): HostFailure =>
+    new HostFailure(kind, reason, remedy, at);
+
+  if (NO_TOOLS.test(evidence)) return failure("no_tool_support");
+  if (error.code === "tool_use_failed") return failure("bad_tool_call", { do: "tell_model" });
+  if (status === 429) {
+    if (/insufficient_quota/.test(evidence)) return failure("no_credit");
+    if (CONGESTED.test(evidence) && !/free-models-per/.test(evidence)) {
+      return failure("provider_busy", { do: "wait" }, after ?? reset);
+    }
+    if (!DAILY.test(evidence)) return failure("rate_limit_minute", { do: "wait" }, after ?? reset);
+    return failure("rate_limit_daily", STOP, reset ?? after ?? Math.ceil(Date.now() / DAY_MS) * DAY_MS);
+  }
+  if (status === 402) {
+    if (after !== undefined) return failure("provider_busy", { do: "wait" }, after);
+    const affordable = Number(/can only afford (\d+)/.exec(evidence)?.[1]);
+    return failure("no_credit", affordable > 0 ? { do: "lower_max_tokens", to: affordable } : STOP);
+  }
+  if (status === 401) return failure("invalid_key");
+  if (status === 403) return failure(/key limit|budget|resets_at/i.test(evidence) ? "no_credit" : "refused");
+  if (OVERFLOW.test(evidence)) return failure("context_overflow");
+  if (status === 408 || status >= 500) return failure("provider_busy", RETRY, after);
+  if (status < 400) {
+    return new HostFailure("config", `The host redirects to ${asString(headers.location)}; use that address.`, STOP);
+  }
+  if (/data policy/i.test(evidence)) return failure("data_policy");
+  if (SIGNATURE.test(evidence)) return failure("bad_request", { do: "drop_reasoning" });
+  if (/max_tokens.*max_completion_tokens/.test(reason)) return failure("bad_request", { do: "rename_max_tokens" });
+  if (REFUSAL.test(evidence)) return failure("refused");
+  const missing = status === 404 && !/tool_choice|requested parameters|support .*input/.test(evidence);
+  return failure(missing || UNKNOWN_MODEL.test(evidence) ? "unknown_model" : "bad_request");
+}
+
+function errorIn(body: unknown): JsonObject {
+  // Google's endpoint wraps its error in a list.
+  const outer: unknown = Array.isArray(body) ? body[0] : body;
+  const error = isObject(outer) ? (outer.error ?? outer) : outer;
+  return isObject(error) ? error : { message: asString(error) };
+}
+
+function statusIn(error: JsonObject): number {
+  const numbered = asNumber(error.status_code) ?? asNumber(error.http_status) ?? Number(error.code);
+  if (numbered >= 400 && numbered < 600) return numbered;
+  const names = [error.code, error.type, error.error_type, asObject(error.metadata).error_type].map(asString).join();
+  return NAMED_STATUSES.find(([name]) => name.test(names))?.[1] ?? 502;
+}
+
+/** "Provider returned error" says nothing: the cause is in `metadata.raw`, often as JSON inside a string. */
+function reasonIn(error: JsonObject): string {
+  const { raw } = asObject(error.metadata);
+  const inner = typeof raw === "string" ? (parseJson(raw) ?? raw) : raw;
+  const cause = inner ? asString(errorIn(inner).message) || JSON.stringify(inner) : "";
+  const message = asString(error.message) || asString(asObject(error.detail).error) || asString(error.detail);
+  const parts = cause && message === "Provider returned error" ? [cause] : [message, cause];
+  const text = parts.filter(Boolean).join(": ");
+  const reason = oneLine(text.trimStart().startsWith("<") ? text.replace(/<[^>]*>/g, " ") : text, 600);
+  return reason.replace(/(?<=[\w)])$/, ".");
+}
+
+function retryTimes(headers: JsonObject): { after?: number; reset?: number } {
+  const header = (name: string): string => {
+    const value = Object.entries(headers).findLast(([key]) => key.toLowerCase() === name)?.[1];
+    return typeof value === "number" ? String(value) : asString(value);
+  };
+  const valid = (time: number): number | undefined => (new Date(time).getTime() > 0 ? time : undefined);
+  const after = header("retry-after");
+  const reset = Number(header("x-ratelimit-reset"));
+  return {
+    after: valid(/^\d+(\.\d+)?$/.test(after) ? Date.now() + Number(after) * 1000 : Date.parse(after)),
+    // OpenRouter counts in epoch milliseconds, gateways often in epoch seconds.
+    reset: reset > 1e9 ? valid(reset < 1e11 ? reset * 1000 : reset) : undefined,
+  };
+}

@@ -1,0 +1,63 @@
+import type { Host } from "../config/host.js";
+import { type ErrorKind, RunError } from "../core/endings.js";
+
+/** What may be done about a failure. */
+export type Remedy =
+  | { do: "stop" }
+  | { do: "retry"; times: number }
+  /** Wait it out, for as long as the round's allowance lasts. */
+  | { do: "wait" }
+  | { do: "lower_max_tokens"; to: number }
+  | { do: "rename_max_tokens" }
+  | { do: "drop_reasoning" }
+  /** The host threw out the model's call: that is the model's mistake, not the host's. */
+  | { do: "tell_model" };
+
+export const STOP: Remedy = { do: "stop" };
+export const RETRY: Remedy = { do: "retry", times: 4 };
+
+/** One failed request. */
+export class HostFailure extends Error {
+  constructor(
+    readonly kind: ErrorKind,
+    reason: string,
+    readonly remedy: Remedy,
+    /** When the host says that it is worth trying again, in epoch milliseconds. */
+    readonly retryAt?: number,
+  ) {
+    super(reason);
+  }
+
+  /** The failure as the end of a run. */
+  final(attempt: string, host: Host): RunError {
+    const retryAt = this.retryAt === undefined ? undefined : new Date(this.retryAt);
+    const when = retryAt ? ` The limit resets at ${retryAt.toISOString().replace(/T(.{8}).*/, " $1")} UTC.` : "";
+    const error = new RunError(this.kind, { attempt, reason: this.message + when, hint: hintFor(this.kind, host) });
+    error.retryAt = retryAt;
+    return error;
+  }
+}
+
+function hintFor(kind: ErrorKind, { openRouter }: Host): string {
+  const hints: Partial<Record<ErrorKind, string>> = {
+    invalid_key: openRouter
+      ? "Check OPENROUTER_API_KEY or auth.yaml against https://openrouter.ai/keys."
+      : "Set AGENT_LOOP_API_KEY to this host's key.",
+    no_credit: "Add credit or raise the key's limit, or pass a free model with -m.",
+    unknown_model: openRouter
+      ? "Pick one from agent-loop --list-free-models or --list-models."
+      : "Check the name with --list-models, and that the base URL ends where /chat/completions starts (often /v1).",
+    no_tool_support: openRouter
+      ? "Pass a model that can call tools with -m."
+      : "Use a model that can call tools; start llama.cpp with --jinja, vLLM with --enable-auto-tool-choice.",
+    data_policy: "Allow this model's providers at https://openrouter.ai/settings/privacy, or pass another with -m.",
+    refused: "Reword the task, or pass another model with -m.",
+    context_overflow: "Send less input, or pass a model with a larger window with -m.",
+    empty_reply: "Run it again, or pass another model with -m.",
+    rate_limit_minute: "Run fewer jobs at once, or allow a longer wait with --timeout.",
+    rate_limit_daily: "Wait, or pass a paid model with -m.",
+    provider_busy: "Try again later, or pass another model with -m.",
+    network: "Check the network, the proxy settings and that the host is up, then try again.",
+  };
+  return hints[kind] ?? "Check the flags against what this model accepts; --debug shows each request.";
+}

@@ -1,0 +1,114 @@
+import { sleep } from "../core/abort.js";
+import type { Emit } from "../core/events.js";
+import type { Model, ModelRequest, Reply } from "../core/model.js";
+import { formatBytes, formatSeconds } from "../core/text.js";
+import { exchange, type Line, Stall } from "./exchange.js";
+import { HostFailure, RETRY } from "./failure.js";
+import type { Meter } from "./meter.js";
+import { Patience } from "./patience.js";
+import { ReplyBuilder } from "./reply.js";
+import { requestBody, type WireSettings } from "./request.js";
+
+const LONG_WAIT_MS = 30_000;
+
+export interface ModelSetup {
+  model: string;
+  line: Line;
+  meter: Meter;
+  emit: Emit;
+  sessionId: string;
+  stallMs: number;
+  /** When the run times out, in epoch milliseconds. */
+  deadline?: number;
+  effort?: string;
+  maxTokens?: number;
+}
+
+/** A model on a host that may misbehave: each request is tried until it yields a whole reply or cannot. */
+export class HostedModel implements Model {
+  private readonly wire: WireSettings;
+
+  constructor(private readonly setup: ModelSetup) {
+    const { model, line, sessionId, effort, maxTokens } = setup;
+    const { openRouter } = line.host;
+    this.wire = {
+      model,
+      openRouter,
+      sessionId,
+      effort,
+      maxTokens,
+      maxTokensField: "max_tokens",
+      stripped: new WeakSet(),
+    };
+  }
+
+  get name(): string {
+    return this.wire.model;
+  }
+
+  async complete(request: ModelRequest, signal: AbortSignal): Promise<Reply> {
+    const { emit, line, deadline } = this.setup;
+    const patience = new Patience(deadline);
+    const amended = new Set<string>();
+    for (;;) {
+      const failure = await this.attempt(request, signal);
+      if (!(failure instanceof HostFailure)) return failure;
+      const { kind, message: reason, remedy } = failure;
+      if (remedy.do === "tell_model") return { text: "", calls: [], cut: false, rejection: reason };
+
+      const wait = !amended.has(remedy.do) && this.amend(failure, request) ? 0 : patience.delayAfter(failure);
+      amended.add(remedy.do);
+      if (wait === undefined) throw failure.final(`Could not get a reply from ${this.name}.`, line.host);
+      emit({ type: "retry", round: request.round, model: this.name, kind, reason, wait_ms: wait });
+      if (failure instanceof Stall || wait > LONG_WAIT_MS) {
+        emit({ type: "warning", message: `${reason} Waiting ${formatSeconds(wait)} to try again.` });
+      }
+      await sleep(wait, signal);
+    }
+  }
+
+  private async attempt(request: ModelRequest, signal: AbortSignal): Promise<Reply | HostFailure> {
+    const { emit, line, meter, stallMs } = this.setup;
+    signal.throwIfAborted();
+    meter.beforeRequest();
+    const body = requestBody(request, this.wire);
+    const builder = new ReplyBuilder();
+    const showText = (): void => {
+      const text = builder.takeText();
+      if (text) emit({ type: "text", round: request.round, text });
+    };
+    const summary = `${request.messages.length} messages, ${request.tools.length} tools, ${formatBytes(body.length)}`;
+    emit({ type: "debug", message: `request to ${line.host.baseUrl.host} for ${this.name}: ${summary}` });
+    emit({ type: "waiting", on: this.name });
+    try {
+      await exchange(line, { body, reply: builder, stallMs, onProgress: showText }, signal);
+    } catch (error) {
+      if (error instanceof HostFailure) return error;
+      throw error;
+    } finally {
+      meter.add(builder.usage);
+    }
+    const reply = builder.build(this.name, line.host.openRouter);
+    showText();
+    if (!reply.cut && reply.calls.length === 0 && reply.text.trim() === "") {
+      return new HostFailure("empty_reply", "The model's reply was empty.", RETRY);
+    }
+    meter.afterReply();
+    return reply;
+  }
+
+  /** Changes the request as a refusal asks. False if there is nothing to change. */
+  private amend({ remedy }: HostFailure, { messages }: ModelRequest): boolean {
+    if (remedy.do === "lower_max_tokens") {
+      // A margin, because every later round has less credit left.
+      this.wire.maxTokens = Math.ceil(remedy.to * 0.9);
+    } else if (remedy.do === "rename_max_tokens") {
+      this.wire.maxTokensField = "max_completion_tokens";
+    } else if (remedy.do === "drop_reasoning") {
+      for (const message of messages) this.wire.stripped.add(message);
+    } else {
+      return false;
+    }
+    return true;
+  }
+}

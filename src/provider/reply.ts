@@ -1,0 +1,126 @@
+import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "../core/json.js";
+import type { Reasoning } from "../core/messages.js";
+import type { RawCall, Reply } from "../core/model.js";
+import { NO_USAGE, type Usage } from "../core/usage.js";
+import { ThinkFilter } from "./think.js";
+
+const LENGTH_REASONS = /^(length|max_(output_)?tokens)$/i;
+
+interface PartialCall extends RawCall {
+  index?: number;
+  extra?: unknown;
+}
+
+/** Builds one reply from its chunks. A whole, unstreamed reply is a single chunk. */
+export class ReplyBuilder {
+  finishReason = "";
+  error?: unknown;
+  usage: Usage = { ...NO_USAGE, requests: 1 };
+  /** Grows with every kind of model output, and with nothing else. */
+  progress = 0;
+
+  private text = "";
+  private unseen = "";
+  private cut = false;
+  private readonly think = new ThinkFilter();
+  private readonly calls: PartialCall[] = [];
+  private readonly details: JsonObject[] = [];
+  private reasoningContent?: string;
+
+  add(chunk: JsonObject): void {
+    const choice = asObject(asArray(chunk.choices)[0]);
+    const delta = asObject(choice.delta ?? choice.message);
+    this.error ??= chunk.error ?? choice.error ?? undefined;
+    this.addUsage(chunk.usage ?? choice.usage);
+    this.finishReason = asString(choice.finish_reason) || this.finishReason;
+    // OpenRouter says "tool_calls" for a call that was cut off; only the native reason tells.
+    this.cut ||= [choice.finish_reason, choice.native_finish_reason].some((why) => LENGTH_REASONS.test(asString(why)));
+
+    const content = textOf(delta.content);
+    this.addText(this.think.push(content));
+    this.progress += content.length + (asString(delta.reasoning) || asString(delta.reasoning_content)).length;
+    if (typeof delta.reasoning_content === "string") {
+      this.reasoningContent = (this.reasoningContent ?? "") + delta.reasoning_content;
+    }
+    for (const detail of asArray(delta.reasoning_details)) this.addDetail(asObject(detail));
+    for (const call of asArray(delta.tool_calls)) this.addCall(asObject(call), choice.delta === undefined);
+  }
+
+  /** The text that has come since the last call. */
+  takeText(): string {
+    const text = this.unseen;
+    this.unseen = "";
+    return text;
+  }
+
+  build(model: string, openRouter: boolean): Reply {
+    this.addText(this.think.end());
+    const calls = this.calls.map(({ id, name, arguments: args }) => ({ id, name, arguments: args }));
+    return { text: this.text, calls, cut: this.cut, reasoning: this.reasoning(model, openRouter) };
+  }
+
+  private addText(text: string): void {
+    this.text += text;
+    this.unseen += text;
+  }
+
+  /** Some hosts send usage twice, so the last one stands. */
+  private addUsage(usage: unknown): void {
+    if (!isObject(usage)) return;
+    this.usage = {
+      requests: 1,
+      input_tokens: asNumber(usage.prompt_tokens) ?? 0,
+      cached_tokens: asNumber(asObject(usage.prompt_tokens_details).cached_tokens) ?? 0,
+      output_tokens: asNumber(usage.completion_tokens) ?? 0,
+      cost_usd: asNumber(usage.cost) ?? this.usage.cost_usd,
+    };
+  }
+
+  private addDetail(detail: JsonObject): void {
+    this.progress++;
+    const last = this.details.at(-1);
+    const field = { "reasoning.text": "text", "reasoning.summary": "summary" }[asString(detail.type)];
+    if (!field || !last || last.type !== detail.type || last.index !== detail.index) {
+      this.details.push(detail);
+      return;
+    }
+    const joined = asString(last[field]) + asString(detail[field]);
+    for (const [name, value] of Object.entries(detail)) last[name] ||= value;
+    last[field] = joined;
+  }
+
+  private addCall(delta: JsonObject, whole: boolean): void {
+    const { name, arguments: args } = asObject(delta.function);
+    const [id, index] = [asString(delta.id), asNumber(delta.index)];
+    let call = whole ? undefined : this.continued(id, index, asString(name));
+    if (!call) this.calls.push((call = { id, index, name: "", arguments: "" }));
+    const fragment = typeof args === "object" && args !== null ? JSON.stringify(args) : asString(args);
+    this.progress += fragment.length + (call.name ? 0 : asString(name).length);
+    call.id ||= id;
+    call.name ||= asString(name);
+    call.arguments += fragment;
+    call.extra ??= delta.extra_content ?? undefined;
+  }
+
+  /** The call that a delta continues. Hosts leave out or repeat both ids and indexes. */
+  private continued(id: string, index: number | undefined, name: string): PartialCall | undefined {
+    const candidates = this.calls.filter((call) => index === undefined || call.index === index);
+    const call = candidates.findLast((call) => id === "" || call.id === id || call.id === "");
+    const renamed = call?.name && name && call.name !== name;
+    return renamed ? undefined : call;
+  }
+
+  /** A host gets back only the fields that it sent itself: Groq refuses what DeepSeek requires. */
+  private reasoning(model: string, openRouter: boolean): Reasoning | undefined {
+    const signed = this.calls.filter((call) => call.extra !== undefined);
+    const calls = Object.fromEntries(signed.map((call) => [call.id, { extra_content: call.extra }]));
+    const fields: JsonObject = {};
+    if (openRouter && this.details.length > 0) fields.reasoning_details = this.details;
+    if (!openRouter && this.reasoningContent !== undefined) fields.reasoning_content = this.reasoningContent;
+    return signed.length + Object.keys(fields).length > 0 ? { model, fields, calls } : undefined;
+  }
+}
+
+/** Mistral's reasoning models send a list of parts in place of a string. */
+const textOf = (content: unknown): string =>
+  Array.isArray(content) ? content.map((part) => asString(asObject(part).text)).join("") : asString(content);
