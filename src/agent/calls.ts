@@ -1,0 +1,71 @@
+import { asObject, isObject, JSON_STRING, type JsonObject, parseJson } from "../core/json.js";
+import type { ToolCall } from "../core/messages.js";
+import type { RawCall, Reply } from "../core/model.js";
+import { oneLine, randomId } from "../core/text.js";
+import type { Tool } from "../core/tools.js";
+import { conform, signature } from "./arguments.js";
+
+/** A call that is valid to store, and either its tool or the reason it will not run. */
+export type PlannedCall = { call: ToolCall } & ({ tool: Tool } | { fault: string });
+
+export const findTool = (tools: readonly Tool[], name: string): Tool | undefined =>
+  tools.find((tool) => tool.name === name) ?? tools.find((tool) => tool.name.toLowerCase() === name.toLowerCase());
+
+/** Repairs a reply's calls. `usedIds` holds the conversation's ids, and gains the new ones. */
+export function planCalls({ calls, cut }: Reply, tools: readonly Tool[], usedIds: Set<string>): PlannedCall[] {
+  return calls.flatMap((raw, index) => {
+    const tool = findTool(tools, raw.name);
+    const name = tool?.name ?? (raw.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unknown");
+    const call = (args: JsonObject): ToolCall => ({ id: claimId(raw.id, usedIds), name, args });
+    // Even if it parses: a host may have closed the JSON for it.
+    if (cut && index === calls.length - 1) {
+      const fault = "Not run: the output token limit cut this call off. Send less in each call.";
+      return [{ call: call({}), fault }];
+    }
+    const objects = parseArguments(raw.arguments);
+    if (!tool) return [{ call: call(objects?.[0] ?? {}), fault: unknownTool(raw, tools) }];
+    const usage = `${name} takes ${signature(tool.parameters)}.`;
+    if (!objects) {
+      const fault = `The arguments are not a valid JSON object: ${oneLine(raw.arguments, 200)}\n${usage}`;
+      return [{ call: call({}), fault }];
+    }
+    return objects.map((given): PlannedCall => {
+      const faults: string[] = [];
+      const args = asObject(conform(given, tool.parameters, faults));
+      if (faults.length === 0) return { call: call(args), tool };
+      return { call: call(given), fault: `Invalid arguments: ${faults.join("; ")}.\n${usage}` };
+    });
+  });
+}
+
+function unknownTool({ name }: RawCall, tools: readonly Tool[]): string {
+  const choices = tools.length > 0 ? `Use one of: ${tools.map((tool) => tool.name).join(", ")}.` : "Answer in text.";
+  return `There is no tool named "${oneLine(name, 80)}". ${choices}`;
+}
+
+/** A missing or repeated id gets a new one, in the nine-character form that the strictest host wants. */
+function claimId(given: string, used: Set<string>): string {
+  const id = given === "" || used.has(given) ? randomId(9) : given;
+  used.add(id);
+  return id;
+}
+
+/** The distinct objects in `text`, or undefined if it holds anything else. */
+function parseArguments(text: string): JsonObject[] | undefined {
+  if (/^\s*(null)?\s*$/.test(text)) return [{}];
+  const whole = parseJson(text);
+  if (typeof whole === "string") return parseArguments(whole);
+  if (whole !== undefined) return isObject(whole) ? [whole] : undefined;
+
+  const objects = new Map<string, JsonObject>();
+  let [depth, start] = [0, 0];
+  for (const { 0: token, index } of text.matchAll(new RegExp(`${JSON_STRING}|[{}]`, "g"))) {
+    if (token === "{") depth++;
+    if (token !== "}" || --depth > 0) continue;
+    const object = parseJson(text.slice(start, index + 1));
+    if (!isObject(object)) return undefined;
+    objects.set(JSON.stringify(object), object);
+    start = index + 1;
+  }
+  return text.slice(start).trim() === "" ? [...objects.values()] : undefined;
+}

@@ -1,0 +1,51 @@
+import { abortable } from "../core/abort.js";
+import type { Emit } from "../core/events.js";
+import type { ToolResult } from "../core/tools.js";
+import type { PlannedCall } from "./calls.js";
+import type { History } from "./history.js";
+
+/** Bounds the files and processes that one reply can have open. */
+const MAX_SIDE_BY_SIDE = 16;
+
+/** Runs a round's calls and adds their results to the history, in call order. */
+export async function dispatch(
+  planned: PlannedCall[],
+  { round, history, emit }: { round: number; history: History; emit: Emit },
+  signal: AbortSignal,
+): Promise<string[]> {
+  const results: string[] = [];
+  for (const batch of batches(planned)) {
+    signal.throwIfAborted();
+    const running = batch.map((item) => {
+      emit({ type: "tool_call", round, ...item.call });
+      const result = start(item, signal);
+      // Awaited in order below; an abort must not leave the later ones unhandled.
+      result.catch(() => {});
+      return { call: item.call, result };
+    });
+    for (const { call, result } of running) {
+      const { content, failed } = await abortable(result, signal);
+      history.add({ role: "tool", toolCallId: call.id, name: call.name, content });
+      emit({ type: "tool_result", round, id: call.id, name: call.name, content, is_error: failed });
+      results.push(content);
+    }
+  }
+  return results;
+}
+
+const start = (item: PlannedCall, signal: AbortSignal): Promise<ToolResult> =>
+  "tool" in item
+    ? item.tool.run(item.call.args, signal)
+    : Promise.resolve({ content: `ERROR: ${item.fault}`, failed: true });
+
+/** Adjacent reading calls share a batch; a call that may change something has its own. */
+function batches(planned: PlannedCall[]): PlannedCall[][] {
+  const mutates = (item: PlannedCall): boolean => "tool" in item && item.tool.mutates;
+  const all: PlannedCall[][] = [];
+  for (const item of planned) {
+    const last = all.at(-1);
+    if (last && last.length < MAX_SIDE_BY_SIDE && !mutates(item) && !last.some(mutates)) last.push(item);
+    else all.push([item]);
+  }
+  return all;
+}

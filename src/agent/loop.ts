@@ -1,0 +1,79 @@
+import { RunError, unfinished } from "../core/endings.js";
+import type { Emit } from "../core/events.js";
+import { note } from "../core/messages.js";
+import type { Model, Reply } from "../core/model.js";
+import { plural } from "../core/text.js";
+import type { Tool } from "../core/tools.js";
+import { findTool, type PlannedCall, planCalls } from "./calls.js";
+import { dispatch } from "./dispatch.js";
+import type { History } from "./history.js";
+import { recoverLeakedCalls } from "./leaked.js";
+import { cutOff, Watchdog } from "./watchdog.js";
+
+export interface Agent {
+  model: Model;
+  system: string;
+  tools: readonly Tool[];
+  history: History;
+  maxRounds: number;
+  emit: Emit;
+}
+
+/** How a turn ended. An ending that leaves no answer to print is thrown instead. */
+export interface Outcome {
+  answer?: string;
+  error?: RunError;
+}
+
+/** Asks the model and runs its calls, round after round, until it answers. */
+export async function runLoop(agent: Agent, signal: AbortSignal): Promise<Outcome> {
+  const { history, emit, maxRounds } = agent;
+  const watchdog = new Watchdog();
+  for (let round = 1; round <= maxRounds; round++) {
+    emit({ type: "round", round });
+    const reply = await ask(agent, round, signal);
+    const planned = planCalls(reply, agent.tools, history.callIds);
+    record(history, reply, planned);
+
+    if (planned.length > 0 || reply.rejection) {
+      const results = await dispatch(planned, { round, history, emit }, signal);
+      const advice = watchdog.review(reply, planned, results);
+      if (advice) history.add(note(advice));
+      continue;
+    }
+    return { answer: reply.text, error: reply.cut ? cutOff("the answer") : undefined };
+  }
+  const reason = `The model was still calling tools after ${plural(maxRounds, "round")}.`;
+  return { answer: await closingAnswer(agent, signal), error: unfinished("max_rounds", reason, "Raise --max-rounds.") };
+}
+
+async function ask(
+  { model, system, tools, history, maxRounds }: Agent,
+  round: number,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const request = { round, system, tools, messages: history.messages, toolsOff: round > maxRounds };
+  return recoverLeakedCalls(await model.complete(request, signal), (name) => findTool(tools, name) !== undefined);
+}
+
+function record(history: History, { text, reasoning }: Reply, planned: PlannedCall[]): void {
+  const content = text.trim() === "" ? undefined : text;
+  const toolCalls = planned.length > 0 ? planned.map(({ call }) => call) : undefined;
+  if (content ?? toolCalls) history.add({ role: "assistant", content, toolCalls, reasoning });
+}
+
+/** One request past the limit, for whatever the model can say by now. The ending stands even if it fails. */
+async function closingAnswer(agent: Agent, signal: AbortSignal): Promise<string | undefined> {
+  agent.history.add(note("No more tool calls are possible. Give your best answer now, and say what is unfinished."));
+  try {
+    const reply = await ask(agent, agent.maxRounds + 1, signal);
+    if (reply.calls.length > 0) return undefined;
+    record(agent.history, reply, []);
+    return reply.text;
+  } catch (error) {
+    signal.throwIfAborted();
+    if (!(error instanceof RunError)) throw error;
+    agent.emit({ type: "warning", message: `No closing answer: ${error.explanation.reason}` });
+    return undefined;
+  }
+}

@@ -1,0 +1,75 @@
+import type { Secrets } from "../config/secrets.js";
+import { messageOf, RunError } from "../core/endings.js";
+import type { JsonObject } from "../core/json.js";
+import { type Tool, ToolError } from "../core/tools.js";
+import type { Shell } from "../system/shell.js";
+import type { Temp } from "../system/temp.js";
+import { type Limits, type Output, truncate } from "./truncate.js";
+
+/** What a run lends to its tools. */
+export interface ToolContext {
+  workspace: string;
+  home: string;
+  shell: Shell;
+  temp: Temp;
+  secrets: Secrets;
+  limits: Limits;
+}
+
+/** The keywords that every host accepts. */
+type Schema = { description?: string } & (
+  { type: "string" | "integer" | "boolean" } | { type: "array"; items: Schema } | ObjectSchema
+);
+type ObjectSchema = { type: "object"; properties: Record<string, Schema>; required?: readonly string[] };
+
+type RequiredKeys<S> = S extends { required: readonly (infer Key)[] } ? Key : never;
+type Infer<S> = S extends { properties: infer P }
+  ? { [K in keyof P & RequiredKeys<S>]: Infer<P[K]> } & { [K in keyof P]?: Infer<P[K]> }
+  : S extends { items: infer Item }
+    ? Infer<Item>[]
+    : S extends { type: infer Name extends keyof Scalars }
+      ? Scalars[Name]
+      : never;
+type Scalars = { string: string; integer: number; boolean: boolean };
+
+export interface ToolDefinition<Parameters = JsonObject, Args = JsonObject> {
+  name: string;
+  description: string;
+  parameters: Parameters;
+  mutates: boolean;
+  /** Which size limit its results get; the default is `other`. */
+  limit?: keyof Limits;
+  run(args: Args, context: ToolContext, signal: AbortSignal): Promise<string | Output>;
+}
+
+/** One schema gives a tool its argument type, and the loop what it needs to repair and check a call. */
+export const defineTool = <const S extends ObjectSchema>(definition: ToolDefinition<S, Infer<S>>): ToolDefinition =>
+  definition;
+
+/** Every tool reaches the loop through here, so no result escapes masking and truncation. */
+export function bindTool(definition: ToolDefinition, context: ToolContext): Tool {
+  const { name, description, parameters, mutates, limit = "other" } = definition;
+  const run: Tool["run"] = async (args, signal) => {
+    let output: Output;
+    try {
+      refuseMasks(args, context.secrets);
+      const result = await definition.run(args, context, signal);
+      output = typeof result === "string" ? { text: result } : result;
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof RunError) throw error;
+      output = { text: `ERROR: ${messageOf(error)}`, failed: true };
+    }
+    return { content: truncate(output, context.limits[limit], context), failed: output.failed ?? false };
+  };
+  return { name, description, parameters, mutates, run };
+}
+
+/** Written back, a mask would replace the real secret in a file. */
+function refuseMasks(args: JsonObject, secrets: Secrets): void {
+  const mask = secrets.findMask(JSON.stringify(args));
+  if (mask === undefined) return;
+  throw new ToolError(
+    `Not run: ${mask} is a mask for a secret, not the real text. Edit around it and leave that part as it is.`,
+  );
+}

@@ -1,0 +1,115 @@
+import { type Env, numberSetting } from "../config/env.js";
+import type { Secrets } from "../config/secrets.js";
+import { formatBytes, head, tail } from "../core/text.js";
+import type { Captured, SavedOutput } from "../system/capture.js";
+import type { Temp } from "../system/temp.js";
+
+export const MAX_LINES = 2000;
+export const MAX_LINE_CHARS = 2000;
+/** Text this close to a gap may hold half a secret, which no mask would match. */
+export const SECRET_MARGIN = 8192;
+
+export interface Limit {
+  size: number;
+  measure(text: string): number;
+}
+
+export type Limits = Record<"file" | "large" | "other", Limit>;
+
+export interface Output extends Partial<Captured> {
+  text: string;
+  failed?: boolean;
+  /** Already masked and bounded by `Page`, with its own notice. */
+  paged?: boolean;
+}
+
+export function readLimits(env: Env): Limits {
+  const tool = numberSetting(env, "AGENT_LOOP_MAX_TOOL_OUTPUT");
+  const bytes = (size = 51_200): Limit => ({ size: Math.ceil(size), measure: (text) => Buffer.byteLength(text) });
+  return {
+    file: bytes(numberSetting(env, "AGENT_LOOP_MAX_FILE_OUTPUT")),
+    large: bytes(tool),
+    other: { size: Math.ceil(tool ?? 12_000), measure: (text) => text.length },
+  };
+}
+
+/** Lines that are taken for as long as they fit. */
+export class Page {
+  readonly lines: string[] = [];
+  private used = 0;
+
+  constructor(
+    private readonly limit: Limit,
+    private readonly maxLines: number,
+  ) {}
+
+  get full(): boolean {
+    return this.lines.length >= this.maxLines;
+  }
+
+  /** The first line is always taken, cut as far as it must be, so that paging moves on under any limit. */
+  take(line: string): boolean {
+    if (this.full) return false;
+    const size = this.limit.measure(line) + 1;
+    if (this.used + size > this.limit.size && this.lines.length > 0) return false;
+    // Three bytes is the most that one UTF-16 unit takes.
+    this.lines.push(size > this.limit.size ? `${head(line, Math.floor(this.limit.size / 3) - 5)}[truncated]` : line);
+    this.used += size;
+    return true;
+  }
+}
+
+/** What is left of a limit once there is room for the notice. A tiny limit bounds the text alone. */
+export const beforeNotice = (limit: Limit, notice: number): Limit => ({
+  ...limit,
+  size: Math.max(limit.size - notice, Math.ceil(limit.size / 2)),
+});
+
+export const cutLine = (line: string, advice = ""): string =>
+  line.length > MAX_LINE_CHARS
+    ? `${head(line, MAX_LINE_CHARS)}[truncated: line cut at ${MAX_LINE_CHARS} characters${advice}]`
+    : line;
+
+/** The one seam: masks a result, then keeps its start and end and says where the rest is. */
+export function truncate(output: Output, limit: Limit, { secrets, temp }: { secrets: Secrets; temp: Temp }): string {
+  if (output.paged) return output.text;
+  const text = secrets.mask(output.text);
+  const gap = output.tail !== undefined;
+  const start = (gap ? head(text, text.length - SECRET_MARGIN) : text.replace(/\n$/, "")).split("\n");
+  const fits = (lines: string[], size: number): boolean => lines.length <= MAX_LINES && size <= limit.size;
+  if (!gap && fits(start, limit.measure(text)) && start.every((line) => line.length <= MAX_LINE_CHARS)) {
+    return text.trim() === "" ? "(no output)" : text;
+  }
+
+  const rest = whereIsTheRest(output.save ?? (() => ({ path: temp.save("output", text), whole: true })));
+  const size = formatBytes(output.bytes ?? Buffer.byteLength(text));
+  const notice = (shown: string): string => `[truncated: showing ${shown} of ${size}. ${rest}]`;
+  if (!gap && start.length < MAX_LINES) {
+    const cut = [...start.map((line) => cutLine(line)), notice("the start of each long line")].join("\n");
+    if (limit.measure(cut) <= limit.size) return cut;
+  }
+
+  const ends = (first: number, last: number): string => notice(`the first ${first} and last ${last} lines`);
+  const room = beforeNotice(limit, limit.measure(ends(MAX_LINES, MAX_LINES)));
+  const half = (): Page => new Page({ ...room, size: Math.floor(room.size / 2) }, MAX_LINES / 2 - 1);
+  const [first, last] = [half(), half()];
+  start.every((line) => first.take(cutLine(line)));
+  const end = output.tail === undefined ? start.slice(first.lines.length) : linesAfterGap(secrets.mask(output.tail));
+  end.reverse().every((line) => last.take(cutLine(line)));
+  return [...first.lines, ends(first.lines.length, last.lines.length), ...last.lines.reverse()].join("\n");
+}
+
+function linesAfterGap(text: string): string[] {
+  const lines = text.slice(SECRET_MARGIN).replace(/\n$/, "").split("\n");
+  // The first has lost its start, so its end is the part to show.
+  return lines.with(0, tail(lines[0] ?? "", MAX_LINE_CHARS));
+}
+
+function whereIsTheRest(save: () => SavedOutput): string {
+  try {
+    const { path, whole } = save();
+    return `${whole ? "The whole output" : "Its start, up to 64 MB,"} is in ${path} to read or search`;
+  } catch {
+    return "Ask for less to see the rest";
+  }
+}
