@@ -1,0 +1,33 @@
+import { usageError } from "../core/endings.js";
+import { fetchCatalogue } from "../provider/catalogue.js";
+import { flagOf, type RunOptions } from "../run/options.js";
+import { findPlace, type Place } from "../run/place.js";
+import type { RunResult } from "../run/result.js";
+import type { FrontEnd } from "../run/run.js";
+import { takeTurn } from "../run/turn.js";
+import type { Flags } from "./flags.js";
+
+type List = (place: Place, signal: AbortSignal) => Promise<string[]>;
+
+const models =
+  (free: boolean): List =>
+  async (place, signal) =>
+    (await fetchCatalogue(place, signal)).filter((model) => model.free === free).map(({ id }) => id);
+
+const LISTS = { listFreeModels: models(true), listModels: models(false) };
+type ListName = keyof typeof LISTS;
+
+/** The list that the flags ask for in place of a run. */
+export function chooseList(flags: Flags): ListName | undefined {
+  const [name, other] = (Object.keys(LISTS) as ListName[]).filter((list) => flags[list]);
+  const clash = flags.prompt === undefined ? other : "prompt";
+  if (name && clash) throw usageError(`${flagOf(name)} cannot be combined with ${flagOf(clash)}.`, "Leave one out.");
+  return name;
+}
+
+export function runList(name: ListName, options: RunOptions, front: FrontEnd): Promise<RunResult> {
+  return takeTurn(options, front, async ({ signal }) => {
+    const place = await findPlace(options, front.emit, false);
+    return { answer: (await LISTS[name](place, signal)).join("\n") };
+  });
+}

@@ -1,0 +1,44 @@
+import type { Env } from "../config/env.js";
+import { usageError } from "../core/endings.js";
+
+/** One run's configuration. Each option is named after its flag. */
+export interface RunOptions {
+  prompt?: string;
+  model?: string;
+  /** The workspace. */
+  cwd: string;
+  /** Where settings and keys are read from, and what commands inherit. */
+  env: Env;
+  baseUrl?: string;
+  maxRounds?: number;
+  /** Seconds, or a duration such as `"5m"`. */
+  timeout?: number | string;
+  maxCost?: number;
+  maxTokens?: number;
+  reasoning?: string;
+  appendSystemPrompt?: string;
+  bare?: boolean;
+}
+
+const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "default"];
+
+export const flagOf = (option: string): string => `--${option.replace(/[A-Z]/g, (c) => `-${c.toLowerCase()}`)}`;
+
+export function checkOptions(options: RunOptions): void {
+  for (const name of ["maxRounds", "maxTokens"] as const) {
+    const value = options[name] ?? 1;
+    if (!Number.isSafeInteger(value) || value < 1) throw usageError(`${flagOf(name)} takes a whole number from 1 up.`);
+  }
+  if (!((options.maxCost ?? 1) > 0)) throw usageError("--max-cost takes an amount in dollars above zero, like 0.25.");
+  if (options.reasoning !== undefined && !EFFORTS.includes(options.reasoning)) {
+    throw usageError(`--reasoning takes one of: ${EFFORTS.join(", ")}.`);
+  }
+}
+
+export function timeoutMs(timeout: RunOptions["timeout"]): number | undefined {
+  if (timeout === undefined) return undefined;
+  const [, amount, unit] = /^(\d*\.?\d+)([smh]?)$/.exec(String(timeout)) ?? [];
+  const ms = Number(amount) * (unit === "h" ? 3600 : unit === "m" ? 60 : 1) * 1000;
+  if (ms > 0) return ms;
+  throw usageError("--timeout takes a duration above zero, like 90, 90s, 5m or 1h.");
+}

@@ -1,0 +1,75 @@
+import type { RunEvent } from "../core/events.js";
+import { formatSeconds } from "../core/text.js";
+import type { RunResult } from "../run/result.js";
+import { formatCall, formatError, formatUsage } from "./format.js";
+import { stderr } from "./output.js";
+import { Spinner } from "./spinner.js";
+import { dim, isLive, plain, yellow } from "./style.js";
+
+/** Tells on stderr what a run is doing. */
+export class Activity {
+  private readonly spinner = new Spinner();
+  /** On a terminal, text runs through the spinner's line until it proves not to be the answer. */
+  private held = "";
+  private midLine = false;
+
+  constructor(private readonly shows: { quiet?: boolean; debug?: boolean }) {}
+
+  readonly onEvent = (event: RunEvent): void => {
+    if (event.type === "warning") this.line(yellow(plain(`⚠ ${event.message}`)));
+    else if (event.type === "debug" && this.shows.debug) this.line(dim(plain(`debug: ${event.message}`)));
+    else if (!this.shows.quiet) this.show(event);
+  };
+
+  /** Clears the way for the answer, or for a question. */
+  pause(): void {
+    this.spinner.stop();
+    if (this.midLine) stderr.write("\n");
+    this.midLine = false;
+  }
+
+  finish({ error, usage }: RunResult): void {
+    if (error) this.line(formatError(error));
+    if (usage.requests > 0 && !this.shows.quiet) this.line(dim(formatUsage(usage)));
+  }
+
+  private show(event: RunEvent): void {
+    switch (event.type) {
+      case "text":
+        return this.text(event.text);
+      case "waiting":
+        return this.spinner.start(event.on, () => this.held);
+      case "tool_call":
+        this.step(`round ${event.round} · ${formatCall(event.name, event.args)}`);
+        return this.spinner.start(event.name);
+      case "retry":
+        this.held = "";
+        this.step(`round ${event.round} · ${event.reason} Retrying in ${formatSeconds(event.wait_ms)}.`);
+        return this.spinner.start("waiting to retry");
+      case "info":
+        return this.step(event.message);
+    }
+  }
+
+  private text(text: string): void {
+    if (isLive()) {
+      this.held += text;
+      return;
+    }
+    const shown = plain(text);
+    stderr.write(shown);
+    if (shown) this.midLine = !shown.endsWith("\n");
+  }
+
+  private step(text: string): void {
+    if (this.held.trim()) this.line(dim(plain(this.held.trim())));
+    this.held = "";
+    this.line(dim(plain(`› ${text}`)));
+  }
+
+  private line(text: string): void {
+    this.spinner.erase();
+    stderr.write(`${this.midLine ? "\n" : ""}${text}\n`);
+    this.midLine = false;
+  }
+}

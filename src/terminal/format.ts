@@ -1,0 +1,26 @@
+import type { JsonObject } from "../core/json.js";
+import { oneLine } from "../core/text.js";
+import type { Usage } from "../core/usage.js";
+import type { RunResult } from "../run/result.js";
+import { plain, red } from "./style.js";
+
+export function formatCall(name: string, args: JsonObject): string {
+  const shown = Object.entries(args).map(
+    ([key, value]) => `${key}=${oneLine(typeof value === "string" ? value : JSON.stringify(value), 100)}`,
+  );
+  return `${name}(${oneLine(shown.join(", "), 160)})`;
+}
+
+export function formatUsage({ input_tokens, output_tokens, cached_tokens, cost_usd }: Usage): string {
+  const parts = [`tokens: in ${input_tokens}`, `out ${output_tokens}`];
+  if (cached_tokens) parts.push(`cached ${cached_tokens}`);
+  if (cost_usd) parts.push(`cost ${formatDollars(cost_usd)}`);
+  return parts.join(" · ");
+}
+
+export const formatDollars = (usd: number): string => `$${usd.toFixed(6).replace(/0{1,4}$/, "")}`;
+
+export function formatError({ kind, message, hint }: NonNullable<RunResult["error"]>): string {
+  const [attempt, ...reason] = plain(message).split("\n");
+  return [red(`✗ ${attempt}`), ...reason, `→ ${plain(hint)}`, `(${kind})`].join("\n  ");
+}
