@@ -1,0 +1,117 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, expect } from "vitest";
+import { startHost } from "./host.js";
+import { say } from "./replies.js";
+
+export const ROOT = resolve(import.meta.dirname, "../..");
+export const CLI = join(ROOT, "dist/cli.cjs");
+export const KEY = `sk-or-v1-${"0123456789abcdef".repeat(4)}`;
+export const TASK = ["-p", "the task", "-m", "test/model"];
+
+const hosts = [];
+afterAll(() => hosts.splice(0).forEach((host) => host.close()));
+
+export const scratch = () => mkdtempSync(join(process.env.AGENT_LOOP_TEST_SCRATCH, "t-"));
+
+export function writeFiles(folder, files) {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(resolve(folder, name)), { recursive: true });
+    writeFileSync(resolve(folder, name), content);
+  }
+}
+
+export async function listen(script, options = {}) {
+  const host = await startHost(script, options);
+  hosts.push(host);
+  return host;
+}
+
+/** A scripted host, with a workspace, a home and a temporary folder of its own. */
+export async function world(script = [say("ok")], { files = {}, env: extra = {}, ...hostOptions } = {}) {
+  const host = await listen(script, hostOptions);
+  const base = scratch();
+  const [cwd, home, tmp] = ["work", "home", "tmp"].map((name) => join(base, name));
+  for (const folder of [cwd, home, tmp]) mkdirSync(folder);
+  writeFiles(cwd, files);
+  const env = {
+    PATH: `${dirname(process.execPath)}:${process.env.PATH}`,
+    HOME: home,
+    TMPDIR: tmp,
+    OPENROUTER_API_KEY: KEY,
+    OPENROUTER_BASE_URL: host.url,
+    TAVILY_BASE_URL: host.url,
+    CLI,
+    ...extra,
+  };
+
+  function launch(file, args, options) {
+    const child = spawn(file, args, {
+      cwd: options.cwd ?? cwd,
+      env: { ...env, ...options.env },
+      stdio: [options.stdin ?? (options.input === undefined ? "ignore" : "pipe"), "pipe", "pipe"],
+    });
+    child.stdin?.on("error", () => {});
+    if (options.input !== undefined) child.stdin.end(options.input);
+    const output = { stdout: "", stderr: "" };
+    for (const name of ["stdout", "stderr"])
+      child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
+    const done = once(child, "close").then(([code]) => {
+      expect(host.faults).toEqual([]);
+      return { code, ...output, kind: /^ {2}\((\w+)\)$/m.exec(output.stderr)?.[1] };
+    });
+    return { child, output, done };
+  }
+
+  const start = (args = TASK, options = {}) => launch(process.execPath, [CLI, ...args], options);
+  const messages = (index = -1) => host.requests.at(index).body.messages;
+  const contents = (role) => (index?) =>
+    messages(index).flatMap((message) => (message.role === role ? [message.content] : []));
+  return {
+    host,
+    base,
+    cwd,
+    home,
+    tmp,
+    env,
+    start,
+    run: (args?, options?) => start(args, options).done,
+    /** Runs a bash script in which `agent` is the CLI. */
+    shell: (text, options = {}) => launch("bash", ["-c", `agent() { node "$CLI" "$@"; }; ${text}`], options).done,
+    messages,
+    results: contents("tool"),
+    prompts: contents("user"),
+    system: (index?) => messages(index)[0].content,
+    toolNames: (index = -1) => host.requests.at(index).body.tools?.map((tool) => tool.function.name) ?? [],
+    read: (name) => readFileSync(resolve(cwd, name), "utf8"),
+    has: (name) => existsSync(resolve(cwd, name)),
+  };
+}
+
+/** Runs the usual task, plus `args`, against `script`. */
+export async function agent(script, args = [], { input, ...options } = {}) {
+  const made = await world(script, options);
+  return { ...made, ...(await made.run([...TASK, ...args], { input })) };
+}
+
+export async function until(condition) {
+  for (let tries = 0; !(await condition()); tries++) {
+    if (tries > 3000) throw new Error(`Never came true: ${condition}`);
+    await sleep(20);
+  }
+}
+
+export function isRunning(pid) {
+  try {
+    process.kill(Number(pid), 0);
+    // A zombie that nothing reaps, as in a container, has ended too.
+    return !existsSync("/proc") || !/\) Z /.test(readFileSync(`/proc/${Number(pid)}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
+}
+
+export const installed = (program) => process.env.PATH.split(":").some((folder) => existsSync(join(folder, program)));
