@@ -7,6 +7,7 @@ export type AgentEvent =
   | { type: "tool_call"; round: number; id: string; name: string; args: JsonObject }
   | { type: "tool_result"; round: number; id: string; name: string; content: string; is_error: boolean }
   | { type: "retry"; round: number; model: string; kind: ErrorKind; reason: string; wait_ms: number }
+  | { type: "verification"; command: string; passed: boolean; exit_code: number; output: string }
   | { type: "warning"; message: string };
 
 /** What only the project's own listeners see. */

@@ -20,6 +20,8 @@ const UNATTENDED = {
   GCM_INTERACTIVE: "never",
   SSH_ASKPASS_REQUIRE: "never",
   DEBIAN_FRONTEND: "noninteractive",
+  // Python trusts its cache when a file keeps its size within one second, which a quick edit can do.
+  PYTHONDONTWRITEBYTECODE: "1",
 };
 
 export interface Job {

@@ -1,10 +1,11 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeOf, unfinished } from "../core/endings.js";
 
 /** A run's private temporary folder, made on first use. */
 export class Temp {
-  private made?: string;
+  /** Its real path, once it exists. */
+  made?: string;
   private count = 0;
 
   constructor(private readonly env: Readonly<NodeJS.ProcessEnv>) {}
@@ -12,7 +13,7 @@ export class Temp {
   get dir(): string {
     const parent = resolve(this.env.TMPDIR || "/tmp");
     try {
-      return (this.made ??= mkdtempSync(join(parent, "agent-loop-")));
+      return (this.made ??= mkdtempSync(join(realpathSync.native(parent), "agent-loop-")));
     } catch (error) {
       const reason = `No temporary folder can be made in ${parent} (${codeOf(error)}).`;
       throw unfinished("config", reason, "Set TMPDIR to a folder you can write to.");

@@ -1,19 +1,37 @@
+import type { Env } from "../config/env.js";
 import type { Secrets } from "../config/secrets.js";
 import { messageOf, RunError } from "../core/endings.js";
+import type { Emit } from "../core/events.js";
 import type { JsonObject } from "../core/json.js";
+import type { Skill } from "../core/skills.js";
 import { type Tool, ToolError } from "../core/tools.js";
+import type { Changes } from "../system/changes.js";
+import type { Http } from "../system/http.js";
+import type { Processes } from "../system/processes.js";
 import type { Shell } from "../system/shell.js";
 import type { Temp } from "../system/temp.js";
+import type { Boundary } from "./boundary.js";
 import { type Limits, type Output, truncate } from "./truncate.js";
 
 /** What a run lends to its tools. */
 export interface ToolContext {
   workspace: string;
-  home: string;
+  /** The environment that programs get. */
+  env: Env;
+  boundary: Boundary;
+  /** Whether the model is also offered a shell. */
+  hasShell: boolean;
   shell: Shell;
+  processes: Processes;
   temp: Temp;
+  http: Http;
   secrets: Secrets;
   limits: Limits;
+  emit: Emit;
+  skills: Skill[];
+  tavilyKey?: string;
+  /** Present when an editing tool is on offer. */
+  changes?: Changes;
 }
 
 /** The keywords that every host accepts. */

@@ -1,5 +1,5 @@
 import type { FileHandle } from "node:fs/promises";
-import { resolve } from "node:path";
+
 import { plural } from "../core/text.js";
 import { ToolError } from "../core/tools.js";
 import { defineTool, type ToolDefinition } from "./define.js";
@@ -9,7 +9,8 @@ import { beforeNotice, cutLine, MAX_LINES, Page } from "./truncate.js";
 
 const NOTICE_BYTES = 110;
 
-const reader = (name: string): ToolDefinition =>
+/** A reader that `roams` may go anywhere beside a shell, since the shell could. */
+const reader = (name: string, roams: boolean): ToolDefinition =>
   defineTool({
     name,
     description: "Read a text file as numbered lines, up to 2000 at a time.",
@@ -36,7 +37,8 @@ const reader = (name: string): ToolDefinition =>
         taking = page.take(`${number}\t${cutLine(text, "; search it or use a shell to see the rest")}`);
       };
 
-      const path = resolve(context.workspace, file_path.replace(/^~(?=\/|$)/, context.home));
+      const { boundary, hasShell } = context;
+      const path = roams && hasShell ? boundary.locate(file_path) : await boundary.admit(file_path, "read", signal);
       const file = await openFile(path, file_path);
       let total: number;
       try {
@@ -64,4 +66,5 @@ async function refuseBinary(file: FileHandle, shown: string): Promise<void> {
   }
 }
 
-export const read = reader("read");
+export const read = reader("read", true);
+export const readFile = reader("read_file", false);

@@ -1,0 +1,9 @@
+export interface Skill {
+  name: string;
+  description: string;
+  /** The real path of its folder. */
+  folder: string;
+  body: string;
+}
+
+export const skillText = ({ name, folder, body }: Skill): string => `Skill ${name}, from ${folder}:\n\n${body}`;

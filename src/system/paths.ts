@@ -1,0 +1,44 @@
+import { existsSync, readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { codeOf } from "../core/endings.js";
+
+const MAX_LINKS = 40;
+
+export const isInside = (folder: string, path: string): boolean =>
+  path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
+
+/** Relative where that is shorter to read: inside the workspace. */
+export const displayPath = (workspace: string, path: string): string =>
+  isInside(workspace, path) ? relative(workspace, path) || "." : path;
+
+/** Where an absolute path really leads, even if it, or the target of a link in it, does not exist yet. */
+export function realPath(path: string, links = 0): string {
+  try {
+    return realpathSync.native(path);
+  } catch (error) {
+    if (codeOf(error) !== "ENOENT" || links > MAX_LINKS) throw error;
+  }
+  const parent = realPath(dirname(path), links);
+  const real = join(parent, basename(path));
+  let target: string;
+  try {
+    target = readlinkSync(real);
+  } catch {
+    return real;
+  }
+  return realPath(resolve(parent, target), links + 1);
+}
+
+/** The folders from the root of the git repository down to `folder`; empty outside a repository. */
+export function foldersFromRepoRoot(folder: string): string[] {
+  if (existsSync(join(folder, ".git"))) return [folder];
+  const above = folder === dirname(folder) ? [] : foldersFromRepoRoot(dirname(folder));
+  return above.length > 0 ? [...above, folder] : [];
+}
+
+/** Whether a file of the project is a link to something that a checkout should not be able to put in a prompt. */
+export function leavesRepo(path: string, workspace: string): boolean {
+  const [root = workspace] = foldersFromRepoRoot(workspace);
+  const real = realPath(path);
+  return !isInside(root, real) || /(^|\/)(\.git\/|\.env$|auth\.yaml$)/.test(relative(root, real));
+}

@@ -1,0 +1,64 @@
+import { resolve } from "node:path";
+import { ToolError } from "../core/tools.js";
+import { isInside, realPath } from "../system/paths.js";
+import { explainFileError } from "./open.js";
+
+export type Access = "read" | "write";
+
+/** Asks the user a yes-or-no question. */
+export type Confirm = (question: string, signal: AbortSignal) => Promise<boolean>;
+
+export interface BoundarySetup {
+  workspace: string;
+  home: string;
+  /** Real paths of the workspace and each `--add-dir`. */
+  roots: string[];
+  /** Real paths of further folders that may be read. */
+  readable: () => string[];
+  confirm?: Confirm;
+}
+
+/** Keeps file tools inside the folders that the user has granted. */
+export class Boundary {
+  private readonly answers = new Map<string, boolean>();
+  private asking: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly setup: BoundarySetup) {}
+
+  /** The real path, wherever it is. Tools work on this, so what was judged is what is opened. */
+  locate(path: string): string {
+    try {
+      return realPath(
+        resolve(
+          this.setup.workspace,
+          path.replace(/^~(?=\/|$)/, () => this.setup.home),
+        ),
+      );
+    } catch (error) {
+      throw explainFileError(error, path);
+    }
+  }
+
+  /** The real path, if that kind of access to it is allowed. */
+  async admit(path: string, access: Access, signal: AbortSignal): Promise<string> {
+    const real = this.locate(path);
+    const { roots, readable, workspace } = this.setup;
+    const allowed = access === "read" ? [...roots, ...readable()] : roots;
+    if (allowed.some((root) => isInside(root, real)) || (await this.ask(real, access, signal))) return real;
+    throw new ToolError(
+      `${path} is outside the workspace. Use a path inside ${workspace}; only the user can allow more, with --add-dir.`,
+    );
+  }
+
+  /** One question at a time, and each only once. */
+  private ask(path: string, access: Access, signal: AbortSignal): Promise<boolean> {
+    const question = `Allow the model to ${access} ${path}, outside the workspace?`;
+    const answer = this.asking.then(async () => {
+      const yes = this.answers.get(question) ?? (await this.setup.confirm?.(question, signal)) ?? false;
+      this.answers.set(question, yes);
+      return yes;
+    });
+    this.asking = answer;
+    return answer;
+  }
+}

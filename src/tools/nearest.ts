@@ -1,0 +1,31 @@
+const MAX_SHOWN_LINES = 20;
+const COMPARED_CHARS = 200;
+
+/** What to tell a model whose text is not in a file: the lines most like it. */
+export function nearestText(content: Buffer, wanted: string): string {
+  if (content.includes(0)) return "The file is binary or UTF-16, not UTF-8 text.";
+  if (/^\d+\t/.test(wanted)) return "Leave out the line numbers: they are not part of the file.";
+  const lines = content.toString().split(/\r?\n/);
+  const wantedLines = wanted.split("\n");
+  // The longest line says most about where the text was meant to be.
+  const anchor = wantedLines.reduce((best, line) => (line.trim().length > best.trim().length ? line : best));
+  const target = pairs(anchor);
+  let best = { index: -1, score: 0.4 };
+  for (const [index, line] of lines.entries()) {
+    const own = pairs(line);
+    const score = (2 * [...own].filter((pair) => target.has(pair)).length) / (own.size + target.size);
+    if (score > best.score) best = { index, score };
+  }
+  if (best.index < 0) return "Nothing in the file is like it. Read the file and copy the text exactly.";
+  const first = Math.max(0, best.index - Math.min(wantedLines.indexOf(anchor), MAX_SHOWN_LINES / 2));
+  const shown = lines.slice(first, first + Math.min(wantedLines.length, MAX_SHOWN_LINES));
+  return `Copy the text exactly, whitespace included. The nearest, from line ${first + 1}:\n${shown.join("\n")}`;
+}
+
+function pairs(line: string): Set<number> {
+  const text = line.trim();
+  const found = new Set<number>();
+  for (let i = 1; i < Math.min(text.length, COMPARED_CHARS); i++)
+    found.add(text.charCodeAt(i - 1) * 8191 + text.charCodeAt(i));
+  return found;
+}
