@@ -4,8 +4,9 @@ import { note } from "../core/messages.js";
 import type { Model, Reply } from "../core/model.js";
 import { plural } from "../core/text.js";
 import type { Tool } from "../core/tools.js";
-import { findTool, type PlannedCall, planCalls } from "./calls.js";
+import { findTool, planCalls, type PlannedCall } from "./calls.js";
 import { dispatch } from "./dispatch.js";
+import { type Gate, passGates } from "./gate.js";
 import type { History } from "./history.js";
 import { recoverLeakedCalls } from "./leaked.js";
 import { cutOff, Watchdog } from "./watchdog.js";
@@ -14,6 +15,7 @@ export interface Agent {
   model: Model;
   system: string;
   tools: readonly Tool[];
+  gates: readonly Gate[];
   history: History;
   maxRounds: number;
   emit: Emit;
@@ -41,7 +43,11 @@ export async function runLoop(agent: Agent, signal: AbortSignal): Promise<Outcom
       if (advice) history.add(note(advice));
       continue;
     }
-    return { answer: reply.text, error: reply.cut ? cutOff("the answer") : undefined };
+    if (reply.cut) return { answer: reply.text, error: cutOff("the answer") };
+    const objection = await passGates(agent.gates, reply.text, signal);
+    if (!objection) return { answer: reply.text };
+    history.add(note(objection.feedback));
+    if (objection.final || round === maxRounds) return { answer: reply.text, error: objection.error };
   }
   const reason = `The model was still calling tools after ${plural(maxRounds, "round")}.`;
   return { answer: await closingAnswer(agent, signal), error: unfinished("max_rounds", reason, "Raise --max-rounds.") };

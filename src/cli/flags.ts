@@ -8,6 +8,7 @@ export interface Flags extends Partial<Omit<RunOptions, "env">> {
   stdin: boolean;
   quiet?: boolean;
   debug?: boolean;
+  listSkills?: boolean;
   listModels?: boolean;
   listFreeModels?: boolean;
 }
@@ -16,6 +17,7 @@ const EPILOGUE = `
 Examples:
   agent-loop -m cohere/north-mini-code:free -p "Which Node version does this project need?"
   git diff | agent-loop -m cohere/north-mini-code:free -p "Write a commit message" > message.txt
+  agent-loop -m cohere/north-mini-code:free --build -p "Fix the failing tests"
   agent-loop --base-url http://localhost:11434/v1 -m qwen3 -p "Sum up README.md"
 
 Exit codes:
@@ -23,12 +25,19 @@ Exit codes:
   1      refused for good, or no usable reply
   2      wrong flags, input or configuration
   3      rounds, cost or output length ran out, or the model was stuck
+  4      the check still fails
   75     worth retrying later: rate limit, outage or network
   124    --timeout
   128+n  ended by signal n`;
 
 /** Stricter than `Number`, which reads "" as 0 and "0x10" as 16. The run checks the range. */
 const number = (text: string): number => (/^\d*\.?\d+$/.test(text) ? Number(text) : NaN);
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+const commaList = (text: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...text.split(",").map((item) => item.trim()),
+];
 
 function program(): Command {
   return new Command("agent-loop")
@@ -44,8 +53,16 @@ function program(): Command {
     .option("-m, --model <slug>", "the model (default: AGENT_LOOP_MODEL)")
     .option("--base-url <url>", "another OpenAI-compatible host; its key is AGENT_LOOP_API_KEY")
     .option("--reasoning <effort>", "none, minimal, low, medium, high, xhigh or max")
+    .optionsGroup("Tools (default: read and Bash):")
+    .option("--build", "the coding tool set; changes are verified by the project's tests")
+    .option("--plan", "the coding tool set without anything that writes or runs")
+    .option("--tools <a,b>", "exactly these tools, or none", commaList)
+    .option("--add-dir <dir>", "let file tools into this folder too (repeatable)", collect)
+    .option("--verify <command>", "the check that must pass, in any mode")
+    .option("--no-verify", "run no check")
+    .option("--skill <name>", "load a skill up front (repeatable)", collect)
     .optionsGroup("Limits:")
-    .option("--max-rounds <n>", "model replies (default: 8)", number)
+    .option("--max-rounds <n>", "model replies (default: 8, or 100 with a tool flag)", number)
     .option("--timeout <duration>", "for the whole run: 90, 90s, 5m or 1h")
     .option("--max-cost <usd>", "start no request once this much is spent", number)
     .option("--max-tokens <n>", "output tokens in each reply", number)
@@ -55,6 +72,7 @@ function program(): Command {
     .optionsGroup("Information:")
     .option("--list-free-models", "the free models")
     .option("--list-models", "all the other models")
+    .option("--list-skills", "the skills that can be loaded")
     .version(version, "-V, --version", "the version")
     .helpOption("-h, --help", "this text")
     .addHelpText("after", EPILOGUE)

@@ -1,4 +1,5 @@
 import { usageError } from "../core/endings.js";
+import type { Emit } from "../core/events.js";
 import { fetchCatalogue } from "../provider/catalogue.js";
 import { flagOf, type RunOptions } from "../run/options.js";
 import { findPlace, type Place } from "../run/place.js";
@@ -7,14 +8,19 @@ import type { FrontEnd } from "../run/run.js";
 import { takeTurn } from "../run/turn.js";
 import type { Flags } from "./flags.js";
 
-type List = (place: Place, signal: AbortSignal) => Promise<string[]>;
+type List = (place: Place, signal: AbortSignal, emit: Emit) => Promise<string[]>;
 
 const models =
   (free: boolean): List =>
   async (place, signal) =>
     (await fetchCatalogue(place, signal)).filter((model) => model.free === free).map(({ id }) => id);
 
-const LISTS = { listFreeModels: models(true), listModels: models(false) };
+const skills: List = async (place, _, emit) => {
+  const { findSkills } = await import("../skills/find.js");
+  return findSkills(place, emit).map(({ name, description }) => `${name}\t${description}`);
+};
+
+const LISTS = { listFreeModels: models(true), listModels: models(false), listSkills: skills };
 type ListName = keyof typeof LISTS;
 
 /** The list that the flags ask for in place of a run. */
@@ -28,6 +34,6 @@ export function chooseList(flags: Flags): ListName | undefined {
 export function runList(name: ListName, options: RunOptions, front: FrontEnd): Promise<RunResult> {
   return takeTurn(options, front, async ({ signal }) => {
     const place = await findPlace(options, front.emit, false);
-    return { answer: (await LISTS[name](place, signal)).join("\n") };
+    return { answer: (await LISTS[name](place, signal, front.emit)).join("\n") };
   });
 }

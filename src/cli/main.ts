@@ -2,6 +2,7 @@ import { asRunError, messageOf, RunError } from "../core/endings.js";
 import { type RunResult, Tally } from "../run/result.js";
 import { type FrontEnd, runOnce } from "../run/run.js";
 import { Activity } from "../terminal/activity.js";
+import { confirm } from "../terminal/confirm.js";
 import { stderr, stdout } from "../terminal/output.js";
 import { catchEndings } from "../terminal/signals.js";
 import { plain } from "../terminal/style.js";
@@ -30,7 +31,8 @@ export async function main(args: string[]): Promise<number> {
   return result.exit_code;
 }
 
-async function execute(flags: Flags, { onEvent: emit }: Activity): Promise<RunResult> {
+async function execute(flags: Flags, activity: Activity): Promise<RunResult> {
+  const emit = activity.onEvent;
   const list = chooseList(flags);
   const options = { ...flags, cwd: flags.cwd ?? ".", env: { ...process.env } };
   const controller = new AbortController();
@@ -38,6 +40,9 @@ async function execute(flags: Flags, { onEvent: emit }: Activity): Promise<RunRe
   const front: FrontEnd = { emit, signal: controller.signal };
   if (flags.stdin)
     front.readStdin = (signal) => readStdin({ optional: flags.prompt !== undefined, emit, stop }, signal);
+  if (!flags.quiet && flags.stdin && stderr.isTerminal && process.stdin.isTTY) {
+    front.confirm = (question, signal) => (activity.pause(), confirm(question, signal));
+  }
   const release = catchEndings(stop);
   try {
     return await (list ? runList(list, options, front) : runOnce(options, front));

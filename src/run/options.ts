@@ -18,6 +18,14 @@ export interface RunOptions {
   reasoning?: string;
   appendSystemPrompt?: string;
   bare?: boolean;
+  build?: boolean;
+  plan?: boolean;
+  /** Exactly these built-in tools. */
+  tools?: string[];
+  addDir?: string[];
+  /** The check to run, or false for none. */
+  verify?: string | false;
+  skill?: string[];
 }
 
 const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "default"];
@@ -30,6 +38,8 @@ export function checkOptions(options: RunOptions): void {
     if (!Number.isSafeInteger(value) || value < 1) throw usageError(`${flagOf(name)} takes a whole number from 1 up.`);
   }
   if (!((options.maxCost ?? 1) > 0)) throw usageError("--max-cost takes an amount in dollars above zero, like 0.25.");
+  if (options.verify !== false && options.verify?.trim() === "")
+    throw usageError("--verify takes a command, and this one is blank.");
   if (options.reasoning !== undefined && !EFFORTS.includes(options.reasoning)) {
     throw usageError(`--reasoning takes one of: ${EFFORTS.join(", ")}.`);
   }

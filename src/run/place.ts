@@ -1,4 +1,5 @@
 import { realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { chooseHost, withKey } from "../config/host.js";
 import { type KeySources, readDotenv } from "../config/keys.js";
 import { Secrets } from "../config/secrets.js";
@@ -21,9 +22,10 @@ export async function findPlace(options: RunOptions, emit: Emit, needsKey = true
   return { ...sources, host, http: new Http(env), secrets: new Secrets(inUse, env, sources.dotenv) };
 }
 
-export function realFolder(path: string, what: string): string {
+export function realFolder(path: string, what: string, base = "."): string {
   try {
-    if (statSync(path).isDirectory()) return realpathSync.native(path);
+    const folder = resolve(base, path);
+    if (path !== "" && statSync(folder).isDirectory()) return realpathSync.native(folder);
   } catch {
     // Missing and forbidden get the same advice.
   }

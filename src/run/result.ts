@@ -1,6 +1,6 @@
-import { type ErrorKind, statusOf, type Status } from "../core/endings.js";
-import type { Usage } from "../core/usage.js";
 import type { Outcome } from "../agent/loop.js";
+import { type ErrorKind, type Status, statusOf } from "../core/endings.js";
+import type { Usage } from "../core/usage.js";
 import { Meter } from "../provider/meter.js";
 
 export interface RunResult {
@@ -12,6 +12,10 @@ export interface RunResult {
   model: string | null;
   rounds: number;
   usage: Usage;
+  /** Null unless an editing tool was on offer. */
+  files_changed: string[] | null;
+  /** Null when no check ran. */
+  verification: { command: string; passed: boolean } | null;
   duration_ms: number;
 }
 
@@ -21,6 +25,10 @@ export class Tally {
   readonly meter: Meter;
   model?: { name: string };
   rounds = 0;
+  filesChanged: RunResult["files_changed"] = null;
+  /** No tool has run since `filesChanged` was listed. */
+  filesAreCurrent = false;
+  verification: RunResult["verification"] = null;
 
   constructor(maxCost?: number) {
     this.meter = new Meter(maxCost);
@@ -45,6 +53,8 @@ export class Tally {
       model: this.model?.name ?? null,
       rounds: this.rounds,
       usage: this.meter.total,
+      files_changed: this.filesChanged,
+      verification: this.verification,
       duration_ms: Date.now() - this.started,
     };
   }

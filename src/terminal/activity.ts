@@ -37,8 +37,13 @@ export class Activity {
     switch (event.type) {
       case "text":
         return this.text(event.text);
-      case "waiting":
-        return this.spinner.start(event.on, () => this.held);
+      case "waiting": {
+        const before = this.held.length;
+        return this.spinner.start(event.on, () => (this.held.length > before ? this.held : ""));
+      }
+      case "round":
+        this.held = "";
+        return;
       case "tool_call":
         this.step(`round ${event.round} · ${formatCall(event.name, event.args)}`);
         return this.spinner.start(event.name);
@@ -46,6 +51,11 @@ export class Activity {
         this.held = "";
         this.step(`round ${event.round} · ${event.reason} Retrying in ${formatSeconds(event.wait_ms)}.`);
         return this.spinner.start("waiting to retry");
+      case "verification":
+        return this.step(
+          `check · ${event.command} · ${event.passed ? "passed" : `failed (exit ${event.exit_code})`}`,
+          true,
+        );
       case "info":
         return this.step(event.message);
     }
@@ -61,8 +71,8 @@ export class Activity {
     if (shown) this.midLine = !shown.endsWith("\n");
   }
 
-  private step(text: string): void {
-    if (this.held.trim()) this.line(dim(plain(this.held.trim())));
+  private step(text: string, heldIsAnswer = false): void {
+    if (this.held.trim() && !heldIsAnswer) this.line(dim(plain(this.held.trim())));
     this.held = "";
     this.line(dim(plain(`› ${text}`)));
   }

@@ -1,0 +1,28 @@
+import type { RunError } from "../core/endings.js";
+
+export interface Objection {
+  /** What the model is told. */
+  feedback: string;
+  /** How the run ends if the model has no try left. */
+  error: RunError;
+}
+
+/** Stands between an answer and the end of the run: it accepts the answer or sends it back. */
+export interface Gate {
+  /** How many more times it may send an answer back. */
+  retries: number;
+  review(answer: string, signal: AbortSignal): Promise<Objection | undefined>;
+}
+
+/** The first gate's objection, and whether the model may try again. */
+export async function passGates(
+  gates: readonly Gate[],
+  answer: string,
+  signal: AbortSignal,
+): Promise<(Objection & { final: boolean }) | undefined> {
+  for (const gate of gates) {
+    const objection = await gate.review(answer, signal);
+    if (objection) return { ...objection, final: gate.retries-- === 0 };
+  }
+  return undefined;
+}

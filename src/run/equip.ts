@@ -1,0 +1,98 @@
+import type { Gate } from "../agent/gate.js";
+import { systemPrompt } from "../agent/prompt.js";
+import { homeDir } from "../config/env.js";
+import { findKey } from "../config/keys.js";
+import type { Emit } from "../core/events.js";
+import type { Tool } from "../core/tools.js";
+import { Changes } from "../system/changes.js";
+import { Boundary, type Confirm } from "../tools/boundary.js";
+import { EDITORS, SHELLS } from "../tools/builtin.js";
+import { bindTool, type ToolContext, type ToolDefinition } from "../tools/define.js";
+import { loadSkill } from "../tools/load-skill.js";
+import { webSearch } from "../tools/web-search.js";
+import { detectCheck } from "./checks.js";
+import { preloadedSkills, projectInstructions, skillList } from "./instructions.js";
+import type { Place } from "./place.js";
+import { chooseTools } from "./toolset.js";
+import type { Turn } from "./turn.js";
+import { Verifier } from "./verify.js";
+import type { Workbench } from "./workbench.js";
+
+const EDITING =
+  "Read code before you change it, keep changes small and in its style, and end by saying what you changed.";
+const PLANNING =
+  "You can only read. Study the code, then say exactly what you would change, file by file, and how to check it.";
+
+export interface Surroundings {
+  place: Place;
+  bench: Workbench;
+  emit: Emit;
+  confirm?: Confirm;
+}
+
+export interface Equipment {
+  system: string;
+  tools: Tool[];
+  gates: Gate[];
+  changes?: Changes;
+}
+
+/** Gives a turn its tools, its gates and the system prompt that describes them. */
+export async function equip(around: Surroundings, turn: Turn): Promise<Equipment> {
+  const { place, emit } = around;
+  const { options } = turn;
+  const offered = chooseTools(options);
+  const context = await toolContext(around, offered, turn);
+  const { changes, skills, hasShell } = context;
+
+  const detects = changes && hasShell && options.verify === undefined;
+  const check = detects ? detectCheck(place.workspace, emit) : options.verify || undefined;
+  const verifier = new Verifier(check, context, turn);
+  const tools = offered.map((tool) => verifier.watch(bindTool(tool, context)));
+
+  const sections = [
+    options.plan ? PLANNING : changes && EDITING,
+    verifier.instruction,
+    offered.includes(loadSkill) && skillList(skills),
+    ...projectInstructions(place, emit),
+    ...preloadedSkills(options.skill ?? [], skills, emit),
+    options.appendSystemPrompt,
+  ];
+  const system = systemPrompt({ workspace: place.workspace, hasTools: tools.length > 0, sections });
+  return { system: place.secrets.mask(system), tools, gates: [verifier], changes };
+}
+
+async function toolContext(
+  { place, bench, emit, confirm }: Surroundings,
+  offered: ToolDefinition[],
+  { options }: Turn,
+): Promise<ToolContext> {
+  const { workspace, secrets, http } = place;
+  const { env, roots, processes, temp, limits, shell } = bench;
+  const offers = (...tools: ToolDefinition[]): boolean => tools.some((tool) => offered.includes(tool));
+
+  const needsSkills = offers(loadSkill) || options.skill?.length;
+  const skills = needsSkills ? (await import("../skills/find.js")).findSkills(place, emit) : [];
+  const tavilyKey = offers(webSearch) ? await findKey("TAVILY_API_KEY", place) : undefined;
+  secrets.learn({ TAVILY_API_KEY: tavilyKey });
+  const readable = (): string[] => [...skills.map(({ folder }) => folder), ...(temp.made ? [temp.made] : [])];
+  const boundary = new Boundary({ workspace, home: homeDir(env), roots, readable, confirm });
+  const changes = offers(...EDITORS) ? new Changes(workspace, env, processes) : undefined;
+  const hasShell = offers(...SHELLS);
+  return {
+    workspace,
+    env,
+    secrets,
+    http,
+    processes,
+    temp,
+    limits,
+    shell,
+    emit,
+    skills,
+    tavilyKey,
+    boundary,
+    changes,
+    hasShell,
+  };
+}

@@ -1,0 +1,39 @@
+import { join, relative } from "node:path";
+import { isFile, readText } from "../config/files.js";
+import { usageError } from "../core/endings.js";
+import type { Emit } from "../core/events.js";
+import { type Skill, skillText } from "../core/skills.js";
+import { foldersFromRepoRoot, leavesRepo } from "../system/paths.js";
+import type { Place } from "./place.js";
+
+/** Each AGENTS.md from the repository's root down to the workspace, as a section of the system prompt. */
+export function projectInstructions({ workspace, bare }: Place, emit: Emit): string[] {
+  if (bare) return [];
+  const folders = new Set([...foldersFromRepoRoot(workspace), workspace]);
+  return [...folders].flatMap((folder) => {
+    const path = join(folder, "AGENTS.md");
+    if (!isFile(path)) return [];
+    const name = relative(workspace, path);
+    if (leavesRepo(path, workspace)) {
+      emit({ type: "warning", message: `Skipped ${name}: it links outside the repository.` });
+      return [];
+    }
+    emit({ type: "info", message: `instructions: ${name}` });
+    return [`Instructions from ${name}:\n${readText(path).trim()}`];
+  });
+}
+
+export const skillList = (skills: Skill[]): string =>
+  [
+    "Skills; load one first if it fits the task:",
+    ...skills.map(({ name, description }) => `- ${name}: ${description}`),
+  ].join("\n");
+
+export function preloadedSkills(names: string[], skills: Skill[], emit: Emit): string[] {
+  return [...new Set(names)].map((name) => {
+    const skill = skills.find((candidate) => candidate.name === name);
+    if (!skill) throw usageError(`There is no skill named "${name}".`, "agent-loop --list-skills shows them.");
+    emit({ type: "info", message: `skill: ${name}` });
+    return skillText(skill);
+  });
+}

@@ -1,0 +1,26 @@
+import { usageError } from "../core/endings.js";
+import { BUILD_TOOLS, DEFAULT_TOOLS } from "../tools/builtin.js";
+import type { ToolDefinition } from "../tools/define.js";
+import type { RunOptions } from "./options.js";
+
+export type ToolChoice = Pick<RunOptions, "build" | "plan" | "tools">;
+
+export const choosesTools = ({ build, plan, tools }: ToolChoice): boolean => Boolean(build || plan || tools);
+
+export function chooseTools({ build, plan, tools }: ToolChoice): ToolDefinition[] {
+  if ([build, plan, tools].filter(Boolean).length > 1)
+    throw usageError("Only one of --build, --plan and --tools can be given.");
+  if (build) return BUILD_TOOLS;
+  if (plan) return BUILD_TOOLS.filter((tool) => !tool.mutates);
+  if (!tools) return DEFAULT_TOOLS;
+  if (tools.join() === "none") return [];
+  const all = [...DEFAULT_TOOLS, ...BUILD_TOOLS];
+  return [...new Set(tools)].map((name) => {
+    const tool = all.find((candidate) => candidate.name === name);
+    if (tool) return tool;
+    throw usageError(
+      `There is no tool named "${name}".`,
+      `Pass none, or some of: ${all.map((each) => each.name).join(", ")}.`,
+    );
+  });
+}

@@ -1,0 +1,27 @@
+import { abortable } from "../core/abort.js";
+import { stderr } from "./output.js";
+import { plain, yellow } from "./style.js";
+
+/** Asks on the terminal, in its own line mode, so that Ctrl+C stays a signal. Anything but a yes is a no. */
+export async function confirm(question: string, signal: AbortSignal): Promise<boolean> {
+  const { stdin } = process;
+  if (stdin.readableEnded) return false;
+  stderr.write(`${yellow(`? ${plain(question).replace(/\s/g, " ")}`)} [y/n] `);
+  let listener: (line?: Buffer) => void = () => {};
+  try {
+    const typed = new Promise<Buffer | undefined>((resolve) =>
+      stdin
+        .on("data", (listener = resolve))
+        .on("end", resolve)
+        .resume(),
+    );
+    const answer = String((await abortable(typed, signal)) ?? "");
+    if (!answer.endsWith("\n")) stderr.write("\n");
+    return /^y(es)?$/i.test(answer.trim());
+  } catch (error) {
+    stderr.write("\n");
+    throw error;
+  } finally {
+    stdin.off("data", listener).off("end", listener).pause();
+  }
+}
