@@ -1,7 +1,7 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 
-const SUITES = ["loop"];
+const SUITES = ["loop", "tree"];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect } from "vitest";
 import { startHost } from "./host.js";
-import { say } from "./replies.js";
+import { calls, say } from "./replies.js";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
 export const CLI = join(ROOT, "dist/cli.cjs");
@@ -95,6 +95,13 @@ export async function world(script = [say("ok")], { files = {}, env: extra = {},
 export async function agent(script, args = [], { input, ...options } = {}) {
   const made = await world(script, options);
   return { ...made, ...(await made.run([...TASK, ...args], { input })) };
+}
+
+/** Makes `list` of [name, arguments] calls in one reply, with `--build` unless other flags are given. */
+export async function useTools(list, { args = ["--build"], setup = "", ...options } = {}) {
+  const made = await world([calls(list), say("ok")], options);
+  if (setup) expect(await made.shell(`set -e; ${setup}`)).toMatchObject({ code: 0 });
+  return { ...made, ...(await made.run([...TASK, ...args])) };
 }
 
 export async function until(condition) {

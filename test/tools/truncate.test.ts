@@ -4,13 +4,15 @@ import { expect, test } from "vitest";
 import { Secrets } from "../../src/config/secrets.js";
 import { Capture } from "../../src/system/capture.js";
 import { Temp } from "../../src/system/temp.js";
+import { Boundary } from "../../src/tools/boundary.js";
 import { chooseTimeout } from "../../src/tools/command.js";
 import { read } from "../../src/tools/read.js";
 import { readLimits, truncate } from "../../src/tools/truncate.js";
 import { KEY, scratch } from "../support/cli.js";
 
 const workspace = scratch();
-const context = { workspace, secrets: new Secrets(), temp: new Temp({ TMPDIR: workspace }) };
+const boundary = new Boundary({ workspace, roots: [workspace], readable: () => [] });
+const context = { boundary, secrets: new Secrets(), temp: new Temp({ TMPDIR: workspace }) };
 const repeated = (units, max) =>
   fc.tuple(fc.constantFrom(...units), fc.integer({ min: 0, max })).map(([unit, n]) => unit.repeat(n));
 

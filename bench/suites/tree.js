@@ -1,0 +1,61 @@
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { rgPath } from "@vscode/ripgrep";
+import { call, say } from "../../test/support/replies.js";
+import { agentLoop, folder, race, ratio, table } from "../measure.js";
+
+const done = say("done");
+
+function plant() {
+  for (let i = 0; i < 1000; i++) {
+    const parent = folder(`tree/package-${i % 40}/module-${i}`);
+    for (let j = 0; j < 100; j++) {
+      const rare = (i * 100 + j) % 997 === 0;
+      writeFileSync(
+        join(parent, `file-${j}.${rare ? "md" : "ts"}`),
+        `export const n = ${j};\n`.repeat(20) + (rare ? "needle\n" : ""),
+      );
+    }
+  }
+  execFileSync("bash", ["-c", "git init -q && git add ."], { cwd: folder("tree") });
+  return folder("tree");
+}
+
+export default async function tree({ runs }) {
+  const cwd = plant();
+  const ours = (replies, args = ["--build", "--no-verify"]) => ({
+    ...agentLoop(args),
+    cwd,
+    script: [...replies, done],
+  });
+  const rg = (...args) => ({
+    name: "rg",
+    cwd,
+    script: [],
+    command: () => [rgPath, "--hidden", "--glob=!.git", ...args, "."],
+  });
+  const hits = ({ host }) => host.requests.at(-1).body.messages.at(-1).content.split("\n").length === 101;
+  const command = [call("run_command", { command: "date >package-0/new" })];
+  const [startUp, grep, bareGrep, glob, bareGlob, watched, unwatched] = await race(
+    [
+      ours([]),
+      { ...ours([call("grep", { pattern: "needle" })]), check: hits },
+      rg("--line-number", "needle"),
+      { ...ours([call("glob", { pattern: "**/*.md" })]), check: hits },
+      rg("--files", "--sortr=modified", "--glob=*.md"),
+      ours(command),
+      ours(command, ["--tools", "run_command"]),
+    ],
+    Math.ceil(runs / 3),
+  );
+  const row = (name, { ms }, bare) => [name, bare.ms, ms, ratio(ms - startUp.ms, bare.ms)];
+  table(
+    "A tree of 100,000 files",
+    ["Job", "Bare rg, ms", "Whole run, ms", "Ratio, less start-up"],
+    [row("grep", grep, bareGrep), row("glob", glob, bareGlob)],
+  );
+  console.log(`\nStart-up with --build: ${Math.round(startUp.ms)} ms.`);
+  console.log(`Noticing changed files adds ${Math.round(watched.ms - unwatched.ms)} ms.`);
+  console.log(`First request with --build: ${startUp.host.requests[0].bytes} bytes.`);
+}

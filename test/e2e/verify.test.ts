@@ -1,0 +1,140 @@
+import { homedir } from "node:os";
+import { describe, expect, test } from "vitest";
+import { agent, installed, TASK, useTools, world } from "../support/cli.js";
+import { call, say, sh } from "../support/replies.js";
+
+const manifest = (test) => JSON.stringify({ scripts: { test } });
+
+/** In each, `a - b` should be `a + b`. */
+const PROJECTS = {
+  "npm test": {
+    "add.js": "module.exports = (a, b) => a - b;",
+    "add.test.js": 'require("node:assert").equal(require("./add.js")(2, 3), 5);',
+    "package.json": manifest("node --test"),
+  },
+  "make test": { "add.sh": "a=$1 b=$2; echo $((a - b))", Makefile: "test:\n\ttest `sh add.sh 2 3` = 5\n" },
+  "cargo test": {
+    "src/lib.rs": "pub fn add(a: i32, b: i32) -> i32 { a - b }",
+    "tests/add.rs": "#[test] fn adds() { assert_eq!(add::add(2, 3), 5); }",
+    "Cargo.toml": '[package]\nname = "add"\nversion = "0.1.0"\nedition = "2021"\n',
+  },
+  "go test ./...": {
+    "add.go": "package add\nfunc Add(a, b int) int { return a - b }\n",
+    "add_test.go": 'package add\nimport "testing"\nfunc TestAdd(t *testing.T) { if Add(2, 3) != 5 { t.Fail() } }\n',
+    "go.mod": "module add\ngo 1.18\n",
+  },
+  pytest: {
+    "add.py": "def add(a, b):\n    return a - b\n",
+    "test_add.py": "from add import add\ndef test_add():\n    assert add(2, 3) == 5\n",
+  },
+};
+
+describe.concurrent("real projects", () => {
+  for (const [check, files] of Object.entries(PROJECTS)) {
+    const fix = (from, to) => call("edit_file", { file_path: Object.keys(files)[0], old_string: from, new_string: to });
+    // Toolchains find themselves and their caches through the real home.
+    const options = (w) => ({
+      env: { ...process.env, ...w.env, HOME: homedir(), XDG_STATE_HOME: w.home, XDG_CONFIG_HOME: w.home },
+    });
+
+    test.skipIf(!installed(check.split(" ")[0]))(
+      `${check} sends a wrong fix back, and passes only the right one`,
+      async () => {
+        const wrong = [fix("a - b", "a * b"), say("Fixed, and all tests pass.")];
+        const right = await world([...wrong, fix("a * b", "a + b"), say("Really fixed.")], { files });
+        expect(await right.run([...TASK, "--build"], options(right))).toMatchObject({
+          code: 0,
+          stdout: "Really fixed.\n",
+        });
+        expect(right.system()).toContain(`\`${check}\` is run for you`);
+        expect(right.prompts()).toEqual(["the task", expect.stringContaining("ERROR (Exit Code")]);
+
+        const never = await world(wrong, { files });
+        const run = await never.run([...TASK, "--build"], options(never));
+        expect(run).toMatchObject({ code: 4, stdout: "Fixed, and all tests pass.\n", kind: "verify_failed" });
+        expect(never.prompts()).toHaveLength(4);
+      },
+    );
+  }
+});
+
+describe.concurrent("detection", () => {
+  test.for([
+    [{ "package.json": `\uFEFF${manifest("x")}\r\n` }, "npm test"],
+    [{ "package.json": manifest("x"), "pnpm-lock.yaml": "" }, "pnpm test"],
+    [{ "package.json": manifest("x"), "../yarn.lock": "", "../.git/HEAD": "" }, "yarn test"],
+    [{ "package.json": manifest("x"), "bun.lock": "" }, "bun run test"],
+    [{ "package.json": manifest('echo "Error: no test specified" && exit 1') }, undefined],
+    [{ "pyproject.toml": "[tool.pytest.ini_options]" }, "pytest"],
+    [{ "pyproject.toml": "[project]" }, undefined],
+    [{ Makefile: "all test: x\r\n" }, "make test"],
+    [{ Makefile: "test := 1\nunit-test:\n.PHONY: test\n" }, undefined],
+  ])("%j gives %s", async ([files, check]) => {
+    expect(/`(.*)` is run for you/.exec((await agent(undefined, ["--build"], { files })).system())?.[1]).toBe(check);
+  });
+
+  test("a broken package.json is named", async () => {
+    expect((await agent(undefined, ["--build"], { files: { "package.json": "{" } })).stderr).toContain(
+      "package.json is not valid",
+    );
+  });
+});
+
+describe.concurrent("when the check runs", () => {
+  const files = { Makefile: "test:\n\tfalse\n", ".gitignore": "*.log\n", f: "a", "forced.log": "", "inner/g": "" };
+  const repo = "git init -q; git -C inner init -q; git add f; git add -f forced.log";
+
+  test.for([
+    ["cat f", repo, 0],
+    ["echo x >out.log", repo, 0],
+    ["echo x >out.log", "", 0],
+    ["touch new; rm new", repo, 0],
+    ["touch new", repo, 4],
+    ["touch new", "", 4],
+    ["rm f", repo, 4],
+    ["ln -s f link", repo, 4],
+    ["cp -p f ../was; printf b >f; touch -r ../was f", repo, 4],
+    ["echo x >forced.log", repo, 4],
+    ["echo x >inner/g", repo, 4],
+    ["touch new", "cd ..; git init -q; echo work >.gitignore", 4],
+    ["make test || true", repo, 4],
+  ])("after `%s` (set up by `%s`), exit %i", async ([command, setup, code]) => {
+    expect((await useTools([["run_command", { command }]], { files, setup })).code).toBe(code);
+  });
+
+  test("a write in an added folder counts", async () => {
+    const args = ["--build", "--add-dir", "../home"];
+    expect((await useTools([["write_file", { file_path: "../home/x", content: "" }]], { files, args })).code).toBe(4);
+  });
+
+  test("--no-verify turns it off, and the default tools have none", async () => {
+    const off = await useTools([["run_command", { command: "touch new" }]], {
+      files,
+      args: ["--build", "--no-verify", "-q"],
+    });
+    expect(off).toMatchObject({ code: 0, stderr: "" });
+    expect(await agent([sh("touch new"), say("ok")], ["-q"], { files })).toMatchObject({ code: 0, stderr: "" });
+  });
+
+  test("--verify always runs, in any mode, and a send-back uses a round", async () => {
+    const run = await agent(undefined, [
+      "--tools",
+      "none",
+      "--verify",
+      "echo >>runs; echo why; false",
+      "--max-rounds",
+      "2",
+    ]);
+    expect(run).toMatchObject({ code: 4, stdout: "ok\n", stderr: expect.stringContaining("\n  why\n") });
+    expect([run.host.requests.length, run.read("runs")]).toEqual([2, "\n\n"]);
+  });
+
+  test("--timeout covers it", async () => {
+    expect(await agent(undefined, ["--verify", "sleep 99", "--timeout", "1"])).toMatchObject({ code: 124, stdout: "" });
+  });
+
+  test("changes with no known check draw a warning", async () => {
+    const run = await useTools([["write_file", { file_path: "f", content: "" }]], { args: ["--build", "-q"] });
+    expect(run).toMatchObject({ code: 0, stderr: expect.stringContaining("--verify") });
+  });
+});
