@@ -16,7 +16,12 @@ export function planCalls({ calls, cut }: Reply, tools: readonly Tool[], usedIds
   return calls.flatMap((raw, index) => {
     const tool = findTool(tools, raw.name);
     const name = tool?.name ?? (raw.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unknown");
-    const call = (args: JsonObject): ToolCall => ({ id: claimId(raw.id, usedIds), name, args });
+    const call = (args: JsonObject): ToolCall => ({
+      id: claimId(raw.id, usedIds),
+      name,
+      args,
+      reasoning: raw.reasoning,
+    });
     // Even if it parses: a host may have closed the JSON for it.
     if (cut && index === calls.length - 1) {
       const fault = "Not run: the output token limit cut this call off. Send less in each call.";

@@ -17,7 +17,8 @@ export async function dispatch(
   for (const batch of batches(planned)) {
     signal.throwIfAborted();
     const running = batch.map((item) => {
-      emit({ type: "tool_call", round, ...item.call });
+      const { id, name, args } = item.call;
+      emit({ type: "tool_call", round, id, name, args });
       const result = start(item, signal);
       // Awaited in order below; an abort must not leave the later ones unhandled.
       result.catch(() => {});

@@ -1,3 +1,4 @@
+import { within } from "../core/abort.js";
 import { asRunError, messageOf, RunError } from "../core/endings.js";
 import { type RunResult, Tally } from "../run/result.js";
 import { type FrontEnd, runOnce } from "../run/run.js";
@@ -14,9 +15,11 @@ import { readStdin } from "./stdin.js";
 export async function main(args: string[]): Promise<number> {
   let activity = new Activity({});
   let result: RunResult;
+  let timed = false;
   try {
     const flags = parseFlags(args);
     activity = new Activity(flags ?? {});
+    timed = flags?.timeout !== undefined;
     result = flags ? await execute(flags, activity) : new Tally().result({});
   } catch (error) {
     result = new Tally().result({ error: asRunError(error) });
@@ -27,7 +30,8 @@ export async function main(args: string[]): Promise<number> {
   await stdout.flush();
   if (stdout.failure) result = { ...new Tally().result({ error: unwritable(stdout.failure) }), usage: result.usage };
   activity.finish(result);
-  await stderr.flush();
+  // A parent that never reads stderr must not outlast a time limit or a signal.
+  await within(timed || result.status === "interrupted" ? 2000 : Infinity, stderr.flush());
   return result.exit_code;
 }
 

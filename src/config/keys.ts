@@ -23,18 +23,31 @@ export const authFiles = (workspace: string, env: Env): [local: string, user: st
   join(configDir(env), "auth.yaml"),
 ];
 
+export interface Dotenv {
+  values: Env;
+  /** Each assignment as a shell reads it: a `#` may be part of a password, and an overridden value is still a secret. */
+  assignments: Env[];
+}
+
+const NO_DOTENV: Dotenv = { values: {}, assignments: [] };
+
 /** The workspace's `.env` belongs to another program, so one that cannot be read does not stop the run. */
-export async function readDotenv(workspace: string, emit: Emit): Promise<Env> {
+export async function readDotenv(workspace: string, emit: Emit): Promise<Dotenv> {
   const path = join(workspace, ".env");
-  if (!isFile(path)) return {};
+  if (!isFile(path)) return NO_DOTENV;
   try {
     // Node 20's own parser loses the key after an indented comment or a line of spaces.
     const dotenv = await import("dotenv");
-    return dotenv.default.parse(readText(path));
+    const text = readText(path);
+    const lines = text.matchAll(/^[ \t#]*(?:export )?(\w+)[ \t]*=[ \t]*["']?([^\s"']+)/gm);
+    return {
+      values: dotenv.default.parse(text),
+      assignments: [...lines].map(([, name = "", value]) => ({ [name]: value })),
+    };
   } catch (error) {
     const { reason, hint } = asRunError(error).explanation;
     emit({ type: "warning", message: `${reason} Its keys are neither used nor masked. ${hint}` });
-    return {};
+    return NO_DOTENV;
   }
 }
 
@@ -55,11 +68,13 @@ async function keyInAuthFile(path: string, name: KeyName): Promise<string | unde
   if (!isFile(path)) return undefined;
   const field = AUTH_FIELDS[name];
   const yaml = await import("yaml");
-  const document = yaml.default.parseDocument(readText(path), { prettyErrors: false });
+  // A line pasted from a web page may bring no-break spaces.
+  const document = yaml.default.parseDocument(readText(path).replaceAll("\u00a0", " "));
   const broken = (fault: string): RunError =>
     startError("config", `${path} ${fault}.`, `It should hold a line like: ${field}: YOUR_KEY`);
   // The parser's own message quotes the source, which holds a key.
-  if (document.errors.length > 0) throw broken("is not valid YAML");
+  const [error] = document.errors;
+  if (error) throw broken(`is not valid YAML at line ${error.linePos?.[0].line ?? 1}`);
   let settings: unknown;
   try {
     settings = document.toJS() ?? {};

@@ -17,5 +17,5 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** Matches one JSON string literal, so that a scan can step over whatever it holds. */
-export const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/.source;
+/** Matches one JSON string literal, so that a scan can step over it. An unclosed one runs to the end, in linear time. */
+export const JSON_STRING = /"[^"\\]*(?:\\[^]?[^"\\]*)*"?/.source;

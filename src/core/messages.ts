@@ -11,6 +11,8 @@ export interface ToolCall {
   id: string;
   name: string;
   args: JsonObject;
+  /** The call's own share of its message's reasoning. */
+  reasoning?: JsonObject;
 }
 
 /** What a host wants back with a reply. Only the provider reads it. */
@@ -18,8 +20,6 @@ export interface Reasoning {
   model: string;
   /** Wire fields of the message. */
   fields: JsonObject;
-  /** Wire fields of its calls, by call id. */
-  calls: Record<string, JsonObject>;
 }
 
 export interface AssistantMessage {

@@ -1,3 +1,4 @@
+import type { JsonObject } from "./json.js";
 import type { Message, Reasoning } from "./messages.js";
 import type { ToolSpec } from "./tools.js";
 
@@ -15,6 +16,7 @@ export interface RawCall {
   id: string;
   name: string;
   arguments: string;
+  reasoning?: JsonObject;
 }
 
 export interface Reply {

@@ -13,6 +13,9 @@ const SIGNATURE = /signature.{0,20}thinking|thinking.{0,40}signature|thought.?si
 const UNKNOWN_MODEL = /not a valid model|model_not_found|model .{0,100}(not found|does not exist)/i;
 const REFUSAL = /content_policy|content_filter|"refusal"|moderation|flagged/i;
 const DAILY = /per[-_ ]day|_daily\b/i;
+const PER_MINUTE = /per[-_ ]min/i;
+/** A 5xx may quote the model or ask for patience about "too many tokens", so only these count in one. */
+const CERTAIN_OVERFLOW = /maximum context length is|exceed_context_size|context_length_exceeded|prompt is too long/i;
 const CONGESTED = /upstream|"provider_name":"/i;
 
 /** For an error inside a 200 that carries a name but no number. */
@@ -30,11 +33,11 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
   const error = errorIn(body);
   const status = httpStatus === 200 ? statusIn(error) : httpStatus;
   const metadata = asObject(error.metadata);
-  // The model's own words and the flagged prompt could hold any of the phrases that are looked for.
+  // The model's own words, the flagged prompt and other providers' failures could hold any phrase that is looked for.
   const evidence = JSON.stringify({
     ...error,
     failed_generation: undefined,
-    metadata: { ...metadata, flagged_input: undefined },
+    metadata: { ...metadata, flagged_input: undefined, previous_errors: undefined },
   });
   const reason = reasonIn(error) || `HTTP ${status}.`;
   const { after, reset } = retryTimes({ ...asObject(metadata.headers), ...headers });
@@ -48,7 +51,8 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
     if (CONGESTED.test(evidence) && !/free-models-per/.test(evidence)) {
       return failure("provider_busy", { do: "wait" }, after ?? reset);
     }
-    if (!DAILY.test(evidence)) return failure("rate_limit_minute", { do: "wait" }, after ?? reset);
+    if (PER_MINUTE.test(evidence) || !DAILY.test(evidence))
+      return failure("rate_limit_minute", { do: "wait" }, after ?? reset);
     return failure("rate_limit_daily", STOP, reset ?? after ?? Math.ceil(Date.now() / DAY_MS) * DAY_MS);
   }
   if (status === 402) {
@@ -56,9 +60,9 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
     const affordable = Number(/can only afford (\d+)/.exec(evidence)?.[1]);
     return failure("no_credit", affordable > 0 ? { do: "lower_max_tokens", to: affordable } : STOP);
   }
-  if (status === 401) return failure("invalid_key");
+  if (status === 401 || /API key not valid/.test(reason)) return failure("invalid_key");
   if (status === 403) return failure(/key limit|budget|resets_at/i.test(evidence) ? "no_credit" : "refused");
-  if (OVERFLOW.test(evidence)) return failure("context_overflow");
+  if ((status >= 500 ? CERTAIN_OVERFLOW : OVERFLOW).test(evidence)) return failure("context_overflow");
   if (status === 408 || status >= 500) return failure("provider_busy", RETRY, after);
   if (status < 400) {
     return new HostFailure("config", `The host redirects to ${asString(headers.location)}; use that address.`, STOP);

@@ -1,7 +1,7 @@
 import { endpoint, type Host } from "../config/host.js";
 import type { Secrets } from "../config/secrets.js";
 import { abortable, timeLimit, within } from "../core/abort.js";
-import { messageOf, RunError } from "../core/endings.js";
+import { codeOf, messageOf, RunError } from "../core/endings.js";
 import { isObject, parseJson } from "../core/json.js";
 import { formatSeconds } from "../core/text.js";
 import type { Http, HttpResponse } from "../system/http.js";
@@ -12,8 +12,10 @@ import { EventStream } from "./stream.js";
 
 /** A local model with no output limit can repeat itself for ever. */
 const MAX_REPLY_CHARS = 32 * 1024 ** 2;
-/** How long a host may take to end its response after `[DONE]`, before its connection is given up. */
-const LINGER_MS = 200;
+/** How long a host may take, after a reply's finish, to send its usage and to end its response. */
+const LINGER_MS = { usage: 10_000, end: 1000 };
+/** Finish reasons that mean the host gave up: OpenRouter's, vLLM's and DeepSeek's. */
+const BROKEN_OFF = /^(error|abort|insufficient_system_resource)$/;
 
 export interface Line {
   host: Host;
@@ -25,6 +27,8 @@ export interface Exchange {
   body: string;
   reply: ReplyBuilder;
   stallMs: number;
+  /** A reply whose usage is lost counts as failed. */
+  needsUsage: boolean;
   /** Called whenever the reply has grown. */
   onProgress: () => void;
 }
@@ -38,7 +42,7 @@ export class Stall extends HostFailure {
 /** One request. Returns once `reply` is whole, or throws a `HostFailure`. */
 export async function exchange(
   line: Line,
-  { body, reply, stallMs, onProgress }: Exchange,
+  { body, reply, stallMs, needsUsage, onProgress }: Exchange,
   signal: AbortSignal,
 ): Promise<void> {
   const stall = timeLimit(signal, stallMs, () => new Stall(stallMs));
@@ -56,7 +60,8 @@ export async function exchange(
     signal.throwIfAborted();
     if (error instanceof RunError) throw error;
     // Past its finish a reply lacks only its usage.
-    if (!reply.finishReason && reply.error === undefined) throw asFailure(error, url);
+    const whole = reply.finishReason && (reply.hasUsage || !needsUsage);
+    if (!whole && reply.error === undefined) throw asFailure(error, url);
   } finally {
     stall.release();
   }
@@ -65,7 +70,8 @@ export async function exchange(
   }
   if (reply.finishReason === "content_filter")
     throw new HostFailure("refused", "A content filter cut the reply.", STOP);
-  if (reply.finishReason === "error") throw new HostFailure("provider_busy", "The provider failed mid-reply.", RETRY);
+  if (BROKEN_OFF.test(reply.finishReason))
+    throw new HostFailure("provider_busy", "The provider failed mid-reply.", RETRY);
   if (!reply.finishReason) throw new HostFailure("provider_busy", "The reply ended before its finish.", RETRY);
 }
 
@@ -78,10 +84,14 @@ export async function send(line: Line, url: URL, body: string | undefined, signa
   throw classify(response.statusCode, parseJson(text) ?? text, response.headers);
 }
 
-export const asFailure = (error: unknown, url: URL): HostFailure =>
-  error instanceof HostFailure
-    ? error
-    : new HostFailure("network", `The connection to ${url.host} failed: ${messageOf(error)}.`, RETRY);
+export function asFailure(error: unknown, url: URL): HostFailure {
+  if (error instanceof HostFailure) return error;
+  const reason = `The connection to ${url.host} failed: ${messageOf(error)}.`;
+  if (/CERT|UNABLE_TO_VERIFY/.test(codeOf(error))) {
+    return new HostFailure("config", `${reason} A private authority goes in NODE_EXTRA_CA_CERTS.`, STOP);
+  }
+  return reason.includes("(407)") ? new HostFailure("config", reason, STOP) : new HostFailure("network", reason, RETRY);
+}
 
 function readWhole(text: string, reply: ReplyBuilder): void {
   const completion = parseJson(text);
@@ -95,6 +105,8 @@ function readWhole(text: string, reply: ReplyBuilder): void {
 async function readStream({ body }: HttpResponse, reply: ReplyBuilder, onProgress: () => void): Promise<void> {
   const stream = new EventStream(reply);
   const ended = new Promise((resolve, reject) => body.on("end", resolve).on("error", reject));
+  let finish = (): void => {};
+  const finished = new Promise<void>((resolve) => (finish = resolve));
   const complete = new Promise<void>((resolve, reject) => {
     body.on("data", (bytes: Buffer) => {
       const before = reply.progress;
@@ -105,12 +117,15 @@ async function readStream({ body }: HttpResponse, reply: ReplyBuilder, onProgres
         reject(error);
       }
       if (reply.progress > MAX_REPLY_CHARS) reply.add({ choices: [{ finish_reason: "length" }] });
-      if (stream.done || reply.error !== undefined || reply.progress > MAX_REPLY_CHARS) resolve();
+      if (reply.finishReason) finish();
+      if (stream.done || reply.error !== undefined || (reply.finishReason && reply.hasUsage)) resolve();
+      if (reply.progress > MAX_REPLY_CHARS) body.destroy();
     });
   });
   try {
-    await Promise.race([ended, complete]);
-    await within(LINGER_MS, ended);
+    await Promise.race([ended, complete, finished]);
+    await within(LINGER_MS.usage, Promise.race([ended, complete]));
+    await within(LINGER_MS.end, ended);
     stream.end();
   } finally {
     body.destroy();

@@ -51,6 +51,7 @@ function hintFor(kind: ErrorKind, { openRouter }: Host): string {
       ? "Pass a model that can call tools with -m."
       : "Use a model that can call tools; start llama.cpp with --jinja, vLLM with --enable-auto-tool-choice.",
     data_policy: "Allow this model's providers at https://openrouter.ai/settings/privacy, or pass another with -m.",
+    config: "Check the base URL and the proxy settings.",
     refused: "Reword the task, or pass another model with -m.",
     context_overflow: "Send less input, or pass a model with a larger window with -m.",
     empty_reply: "Run it again, or pass another model with -m.",

@@ -7,6 +7,10 @@ export class Meter {
 
   constructor(private readonly maxCost?: number) {}
 
+  get limited(): boolean {
+    return this.maxCost !== undefined;
+  }
+
   add(usage: Usage): void {
     this.total = addUsage(this.total, usage);
   }
@@ -17,8 +21,8 @@ export class Meter {
     throw unfinished("max_cost", `$${spent} is spent, and --max-cost is $${this.maxCost}.`, "Raise --max-cost.");
   }
 
-  afterReply(): void {
-    if (this.maxCost === undefined || this.total.cost_usd !== null) return;
+  afterReply({ cost_usd }: Usage): void {
+    if (!this.limited || cost_usd !== null) return;
     const reason = "The host reports no cost, so --max-cost cannot be enforced.";
     throw unfinished("config", reason, "Bound the run with --max-rounds and --max-tokens instead.");
   }

@@ -81,7 +81,7 @@ export class HostedModel implements Model {
     emit({ type: "debug", message: `request to ${line.host.baseUrl.host} for ${this.name}: ${summary}` });
     emit({ type: "waiting", on: this.name });
     try {
-      await exchange(line, { body, reply: builder, stallMs, onProgress: showText }, signal);
+      await exchange(line, { body, reply: builder, stallMs, needsUsage: meter.limited, onProgress: showText }, signal);
     } catch (error) {
       if (error instanceof HostFailure) return error;
       throw error;
@@ -93,7 +93,15 @@ export class HostedModel implements Model {
     if (!reply.cut && reply.calls.length === 0 && reply.text.trim() === "") {
       return new HostFailure("empty_reply", "The model's reply was empty.", RETRY);
     }
-    meter.afterReply();
+    if (
+      builder.finishReason === "tool_calls" &&
+      !reply.cut &&
+      reply.calls.length === 0 &&
+      !reply.text.includes("tool_call>")
+    ) {
+      return new HostFailure("empty_reply", "The reply announced a tool call and held none.", RETRY);
+    }
+    meter.afterReply(builder.usage);
     return reply;
   }
 

@@ -4,11 +4,10 @@ import type { RawCall, Reply } from "../core/model.js";
 import { NO_USAGE, type Usage } from "../core/usage.js";
 import { ThinkFilter } from "./think.js";
 
-const LENGTH_REASONS = /^(length|max_(output_)?tokens)$/i;
+const LENGTH_REASONS = /^((model_)?length|max_(output_)?tokens|model_context_window_exceeded)$/i;
 
 interface PartialCall extends RawCall {
   index?: number;
-  extra?: unknown;
 }
 
 /** Builds one reply from its chunks. A whole, unstreamed reply is a single chunk. */
@@ -16,6 +15,7 @@ export class ReplyBuilder {
   finishReason = "";
   error?: unknown;
   usage: Usage = { ...NO_USAGE, requests: 1 };
+  hasUsage = false;
   /** Grows with every kind of model output, and with nothing else. */
   progress = 0;
 
@@ -55,7 +55,12 @@ export class ReplyBuilder {
 
   build(model: string, openRouter: boolean): Reply {
     this.addText(this.think.end());
-    const calls = this.calls.map(({ id, name, arguments: args }) => ({ id, name, arguments: args }));
+    const calls = this.calls.map(({ id, name, arguments: args, reasoning }) => ({
+      id,
+      name,
+      arguments: args,
+      reasoning,
+    }));
     return { text: this.text, calls, cut: this.cut, reasoning: this.reasoning(model, openRouter) };
   }
 
@@ -67,6 +72,7 @@ export class ReplyBuilder {
   /** Some hosts send usage twice, so the last one stands. */
   private addUsage(usage: unknown): void {
     if (!isObject(usage)) return;
+    this.hasUsage = true;
     this.usage = {
       requests: 1,
       input_tokens: asNumber(usage.prompt_tokens) ?? 0,
@@ -99,7 +105,7 @@ export class ReplyBuilder {
     call.id ||= id;
     call.name ||= asString(name);
     call.arguments += fragment;
-    call.extra ??= delta.extra_content ?? undefined;
+    if (delta.extra_content) call.reasoning = { extra_content: delta.extra_content };
   }
 
   /** The call that a delta continues. Hosts leave out or repeat both ids and indexes. */
@@ -112,12 +118,10 @@ export class ReplyBuilder {
 
   /** A host gets back only the fields that it sent itself: Groq refuses what DeepSeek requires. */
   private reasoning(model: string, openRouter: boolean): Reasoning | undefined {
-    const signed = this.calls.filter((call) => call.extra !== undefined);
-    const calls = Object.fromEntries(signed.map((call) => [call.id, { extra_content: call.extra }]));
     const fields: JsonObject = {};
     if (openRouter && this.details.length > 0) fields.reasoning_details = this.details;
     if (!openRouter && this.reasoningContent !== undefined) fields.reasoning_content = this.reasoningContent;
-    return signed.length + Object.keys(fields).length > 0 ? { model, fields, calls } : undefined;
+    return Object.keys(fields).length > 0 || this.calls.some((call) => call.reasoning) ? { model, fields } : undefined;
   }
 }
 

@@ -64,11 +64,11 @@ function wireReply(message: AssistantMessage, { model, stripped }: WireSettings)
   return {
     role: "assistant",
     content: message.content ?? "",
-    tool_calls: message.toolCalls?.map(({ id, name, args }) => ({
+    tool_calls: message.toolCalls?.map(({ id, name, args, reasoning: own }) => ({
       id,
       type: "function",
       function: { name, arguments: stringify(args) },
-      ...reasoning?.calls[id],
+      ...(reasoning && own),
     })),
     ...reasoning?.fields,
   };

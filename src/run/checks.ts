@@ -18,19 +18,22 @@ const LOCKFILES = {
 /** The command that tests the project in `workspace`, if it is of a known kind. */
 export function detectCheck(workspace: string, emit: Emit): string | undefined {
   const has = (name: string): boolean => isFile(join(workspace, name));
-  const unusable = (reason: string): void => emit({ type: "warning", message: `${reason} No check is taken from it.` });
+
   const text = (name: string): string => {
     try {
       return has(name) ? readText(join(workspace, name)) : "";
     } catch (error) {
-      unusable(asRunError(error).explanation.reason);
+      emit({ type: "warning", message: `${asRunError(error).explanation.reason} No check is taken from it.` });
       return "";
     }
   };
 
-  const manifest = parseJson(text("package.json") || "{}");
-  if (manifest === undefined) unusable("package.json is not valid JSON.");
-  const script = asString(asObject(asObject(manifest).scripts).test);
+  const source = text("package.json");
+  const manifest = parseJson(source || "{}");
+  if (manifest === undefined)
+    emit({ type: "warning", message: "package.json is not valid JSON, so its tests cannot run." });
+  // A broken manifest must fail the check, not switch it off.
+  const script = manifest === undefined ? source : asString(asObject(asObject(manifest).scripts).test);
   if (script.trim() !== "" && !script.includes("no test specified")) return packageTest(workspace);
   if (has("Cargo.toml")) return "cargo test";
   if (has("go.mod")) return "go test ./...";

@@ -16,10 +16,11 @@ export async function findPlace(options: RunOptions, emit: Emit, needsKey = true
   const { env, bare = false } = options;
   const workspace = realFolder(options.cwd, "The workspace");
   const keyless = chooseHost(options.baseUrl, env);
-  const sources = { env, workspace, bare, dotenv: await readDotenv(workspace, emit) };
+  const { values: dotenv, assignments } = await readDotenv(workspace, emit);
+  const sources = { env, workspace, bare, dotenv };
   const host = needsKey ? await withKey(keyless, sources) : keyless;
   const inUse = { [host.openRouter ? "OPENROUTER_API_KEY" : "AGENT_LOOP_API_KEY"]: host.key };
-  return { ...sources, host, http: new Http(env), secrets: new Secrets(inUse, env, sources.dotenv) };
+  return { ...sources, host, http: new Http(env), secrets: new Secrets(inUse, env, dotenv, ...assignments) };
 }
 
 export function realFolder(path: string, what: string, base = "."): string {

@@ -35,9 +35,18 @@ export interface Launch {
 export class Processes {
   private readonly marker = `AGENT_LOOP_RUN_${randomId(8)}`;
   private readonly groups = new Set<number>();
+  private readonly tag = String(Math.floor(1e9 + Math.random() * 1e9));
   private count = 0;
   /** Processes that were there before ours, and need no look. */
   private older?: Set<string>;
+
+  /**
+   * A shell script that marks its descendants a second way, because nginx and Redis overwrite their environment.
+   * The mark is a limit on file locks, which Linux passes on and shows but has long stopped enforcing.
+   */
+  tagged(script: string): string {
+    return process.platform === "linux" ? `ulimit -Sx ${this.tag} 2>&-; ${script}` : script;
+  }
 
   /** The variable that marks a process as this run's. */
   mark(): Record<string, string> {
@@ -66,28 +75,34 @@ export class Processes {
       if (!signal(-pid, 0)) this.groups.delete(pid);
       return { code: result.signal ? 128 + constants.signals[result.signal] : (result.exitCode ?? 1) };
     });
-    const stop = (): Promise<void> => this.end(pid ? [pid] : [], `${this.marker}=${mark[this.marker]}\0`);
+    const stop = (): Promise<void> =>
+      this.end(pid ? [pid] : [], (other) =>
+        readProc(other, "environ").includes(`${this.marker}=${mark[this.marker]}\0`),
+      );
     return { pid, stdout, stderr, exited, stop };
   }
 
   async stopAll(): Promise<void> {
-    if (this.count > 0) await this.end([...this.groups], `${this.marker}=`);
+    if (this.count === 0) return;
+    const marked = (pid: string): boolean =>
+      readProc(pid, "environ").includes(this.marker) || readProc(pid, "limits").includes(` ${this.tag} `);
+    await this.end([...this.groups], marked);
   }
 
-  private async end(groups: number[], mark: string): Promise<void> {
+  private async end(groups: number[], marked: (pid: string) => boolean): Promise<void> {
     const deadline = Date.now() + GRACE_MS;
-    let left = this.find(groups, mark);
+    let left = this.find(groups, marked);
     for (const target of left) signal(target, "SIGTERM");
     // Past the grace period each sweep kills, which also catches what forked since the last one.
     while (left.length > 0 && Date.now() < deadline + GRACE_MS) {
       await new Promise((resolve) => setTimeout(resolve, 10));
-      left = this.find(groups, mark);
+      left = this.find(groups, marked);
       if (Date.now() >= deadline) for (const target of left) signal(target, "SIGKILL");
     }
   }
 
   /** What is still running, as arguments for kill(2). */
-  private find(groups: number[], mark: string): number[] {
+  private find(groups: number[], marked: (pid: string) => boolean): number[] {
     const pids = listProc();
     if (pids.length === 0) return groups.map((group) => -group).filter((group) => signal(group, 0));
     const targets = pids.flatMap((pid) => {
@@ -97,7 +112,7 @@ export class Processes {
       // In a container nothing may reap a zombie, and waiting for one would only waste the grace period.
       if (state === "Z") return [];
       if (groups.includes(Number(session))) return [-Number(group)];
-      return readProc(pid, "environ").includes(mark) ? [Number(pid)] : [];
+      return marked(pid) ? [Number(pid)] : [];
     });
     return [...new Set(targets)];
   }

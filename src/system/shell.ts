@@ -54,7 +54,7 @@ export class Shell {
     const output = new Capture(temp, shown);
     const pipe = await this.pipes.open((chunk) => output.write(chunk));
     const launch = { cwd: workspace, env: { ...env, ...UNATTENDED, PWD: workspace }, output: pipe.fd };
-    const { pid, stop, ...child } = await processes.start("bash", ["-c", "--", command], launch);
+    const { pid, stop, ...child } = await processes.start("bash", ["-c", "--", processes.tagged(command)], launch);
     const exited = child.exited.then(({ code }) => (pipe.drain(), code));
     if (pid === undefined) {
       const { failure = "" } = await child.exited;

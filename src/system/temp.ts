@@ -1,4 +1,4 @@
-import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeOf, unfinished } from "../core/endings.js";
 
@@ -12,6 +12,8 @@ export class Temp {
 
   get dir(): string {
     const parent = resolve(this.env.TMPDIR || "/tmp");
+    // A command may have cleared it away.
+    if (this.made && !existsSync(this.made)) this.made = undefined;
     try {
       return (this.made ??= mkdtempSync(join(realpathSync.native(parent), "agent-loop-")));
     } catch (error) {

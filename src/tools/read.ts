@@ -1,13 +1,13 @@
 import type { FileHandle } from "node:fs/promises";
-
-import { plural } from "../core/text.js";
+import { head, plural } from "../core/text.js";
 import { ToolError } from "../core/tools.js";
 import { defineTool, type ToolDefinition } from "./define.js";
 import { scanLines } from "./lines.js";
 import { openFile } from "./open.js";
-import { beforeNotice, cutLine, MAX_LINES, Page } from "./truncate.js";
+import { beforeNotice, MAX_LINE_CHARS, MAX_LINES, Page } from "./truncate.js";
 
 const NOTICE_BYTES = 110;
+const LINE_CUT = `[truncated at ${MAX_LINE_CHARS} characters; search the file or use a shell to see the rest]`;
 
 /** A reader that `roams` may go anywhere beside a shell, since the shell could. */
 const reader = (name: string, roams: boolean): ToolDefinition =>
@@ -34,7 +34,7 @@ const reader = (name: string, roams: boolean): ToolDefinition =>
       const wants = (number: number): boolean => taking && number >= first;
       const visit = (line: string, number: number): void => {
         const text = context.secrets.mask(number === 1 ? line.replace(/^\uFEFF/, "") : line);
-        taking = page.take(`${number}\t${cutLine(text, "; search it or use a shell to see the rest")}`);
+        taking = page.take(`${number}\t${head(text, MAX_LINE_CHARS)}${text.length > MAX_LINE_CHARS ? LINE_CUT : ""}`);
       };
 
       const { boundary, hasShell } = context;

@@ -65,9 +65,10 @@ export const beforeNotice = (limit: Limit, notice: number): Limit => ({
   size: Math.max(limit.size - notice, Math.ceil(limit.size / 2)),
 });
 
-export const cutLine = (line: string, advice = ""): string =>
+/** Keeps both ends: a progress bar is one line, and the error comes last. */
+const cutLine = (line: string): string =>
   line.length > MAX_LINE_CHARS
-    ? `${head(line, MAX_LINE_CHARS)}[truncated: line cut at ${MAX_LINE_CHARS} characters${advice}]`
+    ? `${head(line, MAX_LINE_CHARS * 0.75)}[truncated: ${line.length - MAX_LINE_CHARS} characters]${tail(line, MAX_LINE_CHARS * 0.25)}`
     : line;
 
 /** The one seam: masks a result, then keeps its start and end and says where the rest is. */
@@ -85,7 +86,7 @@ export function truncate(output: Output, limit: Limit, { secrets, temp }: { secr
   const size = formatBytes(output.bytes ?? Buffer.byteLength(text));
   const notice = (shown: string): string => `[truncated: showing ${shown} of ${size}. ${rest}]`;
   if (!gap && start.length < MAX_LINES) {
-    const cut = [...start.map((line) => cutLine(line)), notice("the start of each long line")].join("\n");
+    const cut = [...start.map((line) => cutLine(line)), notice("the ends of each long line")].join("\n");
     if (limit.measure(cut) <= limit.size) return cut;
   }
 

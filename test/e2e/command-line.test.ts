@@ -145,6 +145,14 @@ describe.concurrent("in a terminal", () => {
     expect(t.raw()).toContain("\x1b[2m› round 1");
   });
 
+  test("Ctrl+C stops a shell loop", async () => {
+    const w = await world([hang()]);
+    const t = terminal(w, `bash -c 'for i in 1 2; do node "$CLI" -m m -p x; done'`);
+    await until(() => w.host.requests.length > 0);
+    t.type("\x03");
+    expect([await t.exit(), w.host.requests.length]).toEqual([130, 1]);
+  });
+
   test("NO_COLOR is respected", async () => {
     const t = terminal(await world([sh("true"), say("ok")]), "agent -m m -p x", { env: { NO_COLOR: "1" } });
     await t.exit();

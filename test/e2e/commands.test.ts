@@ -28,6 +28,16 @@ describe.concurrent("Bash", () => {
     expect((await agent(script)).results()).toEqual(["(no output)", "own\n"]);
   });
 
+  test("a command may clear the temporary folder", async () => {
+    expect((await agent([sh("rm -r $TMPDIR/*"), sh("echo on"), say("ok")])).results()[1]).toBe("on\n");
+  });
+
+  test("a long line keeps its end", async () => {
+    expect(await bash("seq 9999 | tr '\\n' '\\r'; echo FATAL")).toMatch(
+      /^1\r2[^\n]*\[truncated[^\n]*FATAL\n\[truncated/,
+    );
+  });
+
   test("a command that the system cannot take is a result", async () => {
     expect(await bash(`: ${"x".repeat(3_000_000)}`)).toContain("too long");
     expect(await bash("echo \0")).toContain("NUL");
@@ -72,7 +82,12 @@ describe.concurrent("Bash", () => {
 });
 
 describe.concurrent("clean-up", () => {
-  const spawners = ["", "trap '' TERM; ", "exec env -i ", ...(process.platform === "linux" ? ["exec setsid "] : [])];
+  const spawners = [
+    "",
+    "trap '' TERM; ",
+    "exec env -i ",
+    ...(process.platform === "linux" ? ["exec setsid ", "exec env -i setsid "] : []),
+  ];
   const litter = `${spawners.map((how) => `(${how}sleep 999) & echo $! >>pids;`).join(" ")} seq 9999`;
 
   function expectClean(w) {

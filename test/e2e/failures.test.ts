@@ -17,6 +17,14 @@ describe.concurrent("passing failures", () => {
     ["an error inside a 200", inside({ code: "server_error", message: "gone" })],
     ["an error inside an unstreamed 200", json({ choices: [{ message: { content: "p" }, error: { code: 502 } }] })],
     ["finish_reason error", say("partial", { finish: "error" })],
+    ["finish_reason abort", say("partial", { finish: "abort" })],
+    ["a call that never came", say("Let me look", { finish: "tool_calls" })],
+    ["a 500 that quotes the model", refuse(500, "Failed to parse: grep context_length")],
+    [
+      "a 503 after another provider's refusal",
+      refuse(503, "busy", { metadata: { previous_errors: ["prompt is too long"] } }),
+    ],
+    ["a 429 that names both limits", refuse(429, "20 per minute, 50 per day")],
     ["an empty reply", say(" \n")],
     ["nothing but thought", say("<think>hm")],
     ["a 429 with Retry-After", refuse(429, "slow down", { headers: { "retry-after": "1" } })],
@@ -61,9 +69,12 @@ describe.concurrent("passing failures", () => {
     expect(run.host.requests).toHaveLength(2);
   });
 
-  test("a host that never closes after [DONE] does not hold the run", async () => {
-    expect((await agent([hang(event(delta({ content: "ok" }, "stop")) + DONE)])).stdout).toBe("ok\n");
-  });
+  test.for([DONE, event({ usage: {} }), ""])(
+    "a host that never closes after its finish and %j does not hold the run",
+    async (last) => {
+      expect((await agent([hang(event(delta({ content: "ok" }, "stop")) + last)])).stdout).toBe("ok\n");
+    },
+  );
 });
 
 describe.concurrent("rate limits", () => {

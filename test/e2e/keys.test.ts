@@ -31,6 +31,7 @@ describe.concurrent("keys", () => {
   test.for([
     [".env", '\uFEFFOPENROUTER_API_KEY="k1"\r\n'],
     [".env", "A=1\n  # note\n  \njunk\nexport OPENROUTER_API_KEY = 'k1' # mine"],
+    [".agent-loop/auth.yaml", "apiKey:\u00a0k1"],
     [".agent-loop/auth.yaml", '\uFEFF# mine\r\n\r\napiKey: "k1" # note\r\n'],
   ])("%s as people save it", async ([name, text]) => {
     expect(sentKey((await agent(undefined, [], { env: noKey, files: { [name]: text } })).host)).toBe("Bearer k1");
@@ -146,7 +147,16 @@ describe.concurrent("secrets", () => {
   test("a secret that straddles a cut leaves no half behind", async () => {
     const files = { f: `${"x".repeat(1975)}${KEY}${"y".repeat(99)}` };
     const run = await agent([call("read", { file_path: "f" }), sh("cat f"), say("ok")], [], { files });
-    for (const result of run.results()) expect(result).toMatch(/x\[secret:OPENROUTER_API_KE\[truncated/);
+    expect(run.results()).toEqual([
+      expect.stringMatching(/x\[secret:OPENROUTER_API_KE\[truncated/),
+      expect.stringContaining("x[secret:OPENROUTER_API_KEY]y"),
+    ]);
+  });
+
+  test("a .env value is masked as a shell would read it too", async () => {
+    const files = { ".env": `A_KEY=Ab1#${secret}\nB_KEY=old-${secret}\nB_KEY=new\n# C_KEY=was-${secret}\n` };
+    const [result] = (await agent([sh("cat .env"), say("ok")], [], { files })).results();
+    expect(result).toBe("A_KEY=[secret:A_KEY]\nB_KEY=[secret:B_KEY]\nB_KEY=new\n# C_KEY=[secret:C_KEY]\n");
   });
 
   test("a host that echoes the key does not get it printed", async () => {

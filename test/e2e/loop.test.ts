@@ -88,6 +88,13 @@ describe.concurrent("calls", () => {
       ]),
       ["1\tB", "1\tB", "1\tB"],
     ],
+    [
+      "a leaked block that quotes markup",
+      say(
+        `${json.replace("read", "Bash").replace('"file_path":"b"', '"command":"echo \'<tool_call>\'"')}${xml.slice(11)}`,
+      ),
+      ["<tool_call>\n", "3\tA3"],
+    ],
     ["half an emoji", call("Bash", '{"command":": \\ud83d"}', { text: "\ud83d" }), ["(no output)"]],
   ])("a sloppy call costs no round: %s", async ([, reply, results]) => {
     const run = await agent([reply, say("ok")], [], { files });
@@ -103,6 +110,7 @@ describe.concurrent("calls", () => {
     [call("no such!", {}), /no tool named "no such!".*read, Bash/],
     [call("Bash", '{"command": "ls'), /not a valid JSON[^]*command: string, timeout_ms\?: integer/],
     [call("Bash", '{"command":"ls"} junk'), /not a valid JSON/],
+    [call("Bash", `{"command":"${'echo \\"a\\"; '.repeat(200_000)}`), /not a valid JSON/],
     [call("read", { offset: "x" }), /file_path is required; offset must be of type integer/],
     [say('<tool_call>{"name":"read","arguments":{oops}</tool_call>'), /not a valid JSON/],
   ])("bad call %# names its fault, and the third in a row is exit 1", async ([reply, fault]) => {
@@ -165,6 +173,10 @@ describe.concurrent("limits", () => {
     expect(run.host.requests).toHaveLength(8);
   });
 
+  test("--max-cost holds every reply to a cost", async () => {
+    expect((await agent([sh("true", { usage: { cost: 0 } }), say("ok")], ["--max-cost", "1"])).code).toBe(2);
+  });
+
   test("--max-cost on a host that reports none is exit 2 before any tool runs", async () => {
     const run = await agent([sh("touch ran")], ["--max-cost", "1"]);
     expect([run.code, run.has("ran")]).toEqual([2, false]);
@@ -185,7 +197,7 @@ describe.concurrent("requests", () => {
 
   test("another host gets back the reasoning fields that it sent", async () => {
     const extra_content = { google: { thought_signature: "sig" } };
-    const tool_calls = [{ id: "c", function: { name: "Bash", arguments: { command: "true" } }, extra_content }];
+    const tool_calls = [{ function: { name: "Bash", arguments: { command: "true" } }, extra_content }];
     const w = await world([stream([{ reasoning_content: "a" }, { reasoning_content: "b", tool_calls }]), say("ok")]);
     await w.run([...TASK, "--base-url", w.host.url]);
     expect(w.messages()[2]).toMatchObject({ reasoning_content: "ab", tool_calls: [{ extra_content }] });

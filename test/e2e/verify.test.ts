@@ -67,6 +67,7 @@ describe.concurrent("detection", () => {
     [{ "package.json": manifest('echo "Error: no test specified" && exit 1') }, undefined],
     [{ "pyproject.toml": "[tool.pytest.ini_options]" }, "pytest"],
     [{ "pyproject.toml": "[project]" }, undefined],
+    [{ "package.json": `${manifest("x")},` }, "npm test"],
     [{ Makefile: "all test: x\r\n" }, "make test"],
     [{ Makefile: "test := 1\nunit-test:\n.PHONY: test\n" }, undefined],
   ])("%j gives %s", async ([files, check]) => {

@@ -30,7 +30,7 @@ test("truncation stays within its bounds, is never silent and never shows part o
         const lines = result.replace(/\n$/, "").split("\n");
         expect(limit.measure(result)).toBeLessThanOrEqual(limit.size);
         expect(lines.length).toBeLessThanOrEqual(2000);
-        expect(lines.every((line) => line.replace(/\[truncated.*/, "").length <= 2000)).toBe(true);
+        expect(lines.every((line) => line.replace(/\[truncated.*?\]/, "").length <= 2000)).toBe(true);
         expect([result.isWellFormed(), /sk-or|cdef/.test(result)]).toEqual([true, false]);
         if (!result.includes("[truncated"))
           expect(result).toBe(text.trim() ? context.secrets.mask(text) : "(no output)");
