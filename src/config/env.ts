@@ -23,3 +23,6 @@ function xdgDir(env: Env, name: string, fallback: string): string {
 }
 
 export const configDir = (env: Env): string => xdgDir(env, "XDG_CONFIG_HOME", ".config");
+
+export const stateDir = (env: Env): string => xdgDir(env, "XDG_STATE_HOME", ".local/state");
+export const cacheDir = (env: Env): string => xdgDir(env, "XDG_CACHE_HOME", ".cache");

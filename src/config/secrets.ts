@@ -11,7 +11,8 @@ const maskFor = (name: string): string => `[secret:${name}]`;
 export class Secrets {
   /** Longest first, so that a secret which contains another is masked whole. */
   private readonly known: { name: string; value: string }[] = [];
-  private readonly made = new Set<string>();
+  /** The names in the masks made so far. */
+  readonly made = new Set<string>();
 
   constructor(...sources: Env[]) {
     for (const source of sources) this.learn(source);

@@ -1,5 +1,7 @@
 import type { ErrorKind } from "./endings.js";
 import type { JsonObject } from "./json.js";
+import type { Message } from "./messages.js";
+import type { Usage } from "./usage.js";
 
 /** What a run reports to scripts and to the library's `onEvent`. */
 export type AgentEvent =
@@ -7,12 +9,16 @@ export type AgentEvent =
   | { type: "tool_call"; round: number; id: string; name: string; args: JsonObject }
   | { type: "tool_result"; round: number; id: string; name: string; content: string; is_error: boolean }
   | { type: "retry"; round: number; model: string; kind: ErrorKind; reason: string; wait_ms: number }
+  | { type: "compaction"; round: number; tokens_before: number; tokens_after: number; summarised: boolean }
   | { type: "verification"; command: string; passed: boolean; exit_code: number; output: string }
   | { type: "warning"; message: string };
 
 /** What only the project's own listeners see. */
 type InnerEvent =
   | { type: "round"; round: number }
+  | { type: "message"; message: Message }
+  | { type: "context"; messages: Message[] }
+  | { type: "usage"; usage: Usage }
   | { type: "waiting"; on: string }
   | { type: "info"; message: string }
   | { type: "debug"; message: string };

@@ -1,3 +1,4 @@
+import { type Explanation, RunError } from "./endings.js";
 import type { JsonObject } from "./json.js";
 import type { Message, Reasoning } from "./messages.js";
 import type { ToolSpec } from "./tools.js";
@@ -9,6 +10,8 @@ export interface ModelRequest {
   tools: readonly ToolSpec[];
   /** The tools stay listed, which keeps the cache, but may not be called. */
   toolsOff?: boolean;
+  /** Not part of the conversation, so its text is not announced. */
+  aside?: boolean;
 }
 
 /** A call as the model wrote it, before any repair. */
@@ -24,6 +27,8 @@ export interface Reply {
   calls: RawCall[];
   /** The output token limit ended the reply. */
   cut: boolean;
+  /** The size of the request by the host's count; 0 if it gave none. */
+  promptTokens: number;
   /** The host's reason for throwing out the model's tool call. */
   rejection?: string;
   reasoning?: Reasoning;
@@ -31,4 +36,17 @@ export interface Reply {
 
 export interface Model {
   complete(request: ModelRequest, signal: AbortSignal): Promise<Reply>;
+  /** The context window in tokens. May cost a request. */
+  window(signal: AbortSignal): Promise<number>;
+}
+
+/** The host refused a request as too large, and perhaps said by how much. */
+export class Overflow extends RunError {
+  constructor(
+    explanation: Explanation,
+    readonly window?: number,
+    readonly requested?: number,
+  ) {
+    super("context_overflow", explanation);
+  }
 }

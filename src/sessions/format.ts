@@ -1,0 +1,108 @@
+import { asArray, isObject, type JsonObject, parseJson } from "../core/json.js";
+import type { Message } from "../core/messages.js";
+import type { Usage } from "../core/usage.js";
+
+/** docs/sessions.md describes this format. A file of any released version must open in every later release. */
+export const VERSION = 1;
+
+export interface Header {
+  type: "session";
+  version: number;
+  id: string;
+  name?: string;
+  created: string;
+  workspace: string;
+  model: string;
+  title: string;
+}
+
+/** What a resumed run inherits. */
+export interface Settings {
+  model: string;
+  build?: boolean;
+  plan?: boolean;
+  tools?: string[];
+  sandbox: boolean;
+  bare: boolean;
+  /** It was held with a host other than OpenRouter. */
+  otherHost: boolean;
+}
+
+export type Entry =
+  | { type: "run"; settings: Settings }
+  | { type: "message"; message: Message }
+  | { type: "usage"; usage: Usage }
+  | { type: "masks"; names: string[] }
+  /** The context after a compaction, which stands in for every message before it. */
+  | { type: "context"; messages: Message[] };
+
+export interface SavedState {
+  header: Header;
+  settings?: Settings;
+  messages: Message[];
+  masks: string[];
+}
+
+const areStrings = (...values: unknown[]): boolean => values.every((value) => typeof value === "string");
+
+export function parseHeader(line: string): Header | undefined {
+  const header = parseJson(line);
+  const valid = isObject(header) && header.type === "session" && typeof header.version === "number";
+  return valid && areStrings(header.id, header.workspace, header.title) ? (header as unknown as Header) : undefined;
+}
+
+/** Replays a session's whole lines. Throws, with the fault as the message, if any is damaged. */
+export function replay(bytes: Buffer): SavedState {
+  let end = bytes.indexOf("\n");
+  const header = parseHeader(bytes.toString("utf8", 0, end));
+  if (!header) throw new Error("Line 1 is not a session header.");
+  if (header.version !== VERSION)
+    throw new Error(`Its format is version ${header.version}; it needs a newer agent-loop.`);
+  const state: SavedState = { header, messages: [], masks: [] };
+  const open: string[] = [];
+  for (let number = 2; end + 1 < bytes.length; number++) {
+    const line = bytes.toString("utf8", end + 1, (end = bytes.indexOf(10, end + 1)));
+    const entry = parseJson(line);
+    if (line.trim() !== "" && !(isObject(entry) && apply(entry, state, open)))
+      throw new Error(`Line ${number} is damaged.`);
+  }
+  return state;
+}
+
+/** False if the entry makes no sense here. `open` holds the ids of the calls that still await a result. */
+function apply(entry: JsonObject, state: SavedState, open: string[]): boolean {
+  const add = (message: unknown): boolean =>
+    isMessage(message) && follows(message, open) && state.messages.push(message) > 0;
+  switch (entry.type) {
+    case "message":
+      return add(entry.message);
+    case "context":
+      state.messages = [];
+      return Array.isArray(entry.messages) && entry.messages.every(add);
+    case "run":
+      state.settings = entry.settings as Settings;
+      return isObject(entry.settings) && areStrings(entry.settings.model, ...asArray(entry.settings.tools));
+    case "masks":
+      state.masks = asArray(entry.names).map(String);
+      return true;
+    default:
+      return entry.type === "usage";
+  }
+}
+
+function isMessage(value: unknown): value is Message {
+  if (!isObject(value)) return false;
+  if (value.role === "user") return areStrings(value.content);
+  if (value.role === "tool") return areStrings(value.content, value.toolCallId, value.name);
+  const { content = "", toolCalls = [] } = value;
+  const isCall = (call: unknown): boolean => isObject(call) && areStrings(call.id, call.name) && isObject(call.args);
+  const calls = Array.isArray(toolCalls) && toolCalls.every(isCall) ? toolCalls.length : -1;
+  return value.role === "assistant" && areStrings(content) && calls >= (content ? 0 : 1);
+}
+
+function follows(message: Message, open: string[]): boolean {
+  if (message.role === "tool") return open.shift() === message.toolCallId;
+  if (open.length > 0) return false;
+  if (message.role === "assistant") open.push(...(message.toolCalls ?? []).map(({ id }) => id));
+  return true;
+}

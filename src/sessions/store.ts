@@ -1,0 +1,70 @@
+import { closeSync, fstatSync, openSync, readdirSync, readSync } from "node:fs";
+import { join } from "node:path";
+import { type Env, stateDir } from "../config/env.js";
+import { usageError } from "../core/endings.js";
+import { type Header, parseHeader } from "./format.js";
+
+const SUFFIX = ".jsonl";
+const LIST_HINT = "agent-loop --list-sessions shows what is saved.";
+
+export interface Listed {
+  header: Header;
+  /** Epoch milliseconds. */
+  updated: number;
+}
+
+export const sessionsDir = (env: Env): string => join(stateDir(env), "sessions");
+export const sessionPath = (env: Env, id: string): string => join(sessionsDir(env), id + SUFFIX);
+
+function savedIds(env: Env): string[] {
+  try {
+    return readdirSync(sessionsDir(env)).flatMap((name) =>
+      name.endsWith(SUFFIX) ? [name.slice(0, -SUFFIX.length)] : [],
+    );
+  } catch {
+    return [];
+  }
+}
+
+/** This workspace's sessions first, newest first. Only the first line of each file is read. */
+export function listSessions(env: Env, workspace: string): Listed[] {
+  const folder = sessionsDir(env);
+  const buffer = Buffer.allocUnsafe(8192);
+  const listed = savedIds(env).flatMap((id): Listed[] => {
+    let fd: number | undefined;
+    try {
+      fd = openSync(`${folder}/${id}${SUFFIX}`, "r");
+      const end = buffer.subarray(0, readSync(fd, buffer)).indexOf(10);
+      const header = parseHeader(buffer.toString("utf8", 0, Math.max(end, 0)));
+      return header ? [{ header: { ...header, id }, updated: fstatSync(fd).mtimeMs }] : [];
+    } catch {
+      return [];
+    } finally {
+      if (fd !== undefined) closeSync(fd);
+    }
+  });
+  const here = ({ header }: Listed): number => Number(header.workspace === workspace);
+  return listed.sort((a, b) => here(b) - here(a) || b.updated - a.updated);
+}
+
+export function latestId(env: Env, workspace: string): string {
+  const header = listSessions(env, workspace)[0]?.header;
+  if (header?.workspace === workspace) return header.id;
+  throw usageError(`There is no session to continue in ${workspace}.`, LIST_HINT);
+}
+
+export function idByPrefix(env: Env, prefix: string): string {
+  const ids = savedIds(env).filter((id) => prefix !== "" && id.startsWith(prefix));
+  const [id] = ids;
+  if (id === undefined) throw usageError(`No session's id starts with "${prefix}".`, LIST_HINT);
+  if (ids.length > 1 && !ids.includes(prefix))
+    throw usageError(`${ids.length} sessions' ids start with "${prefix}".`, LIST_HINT);
+  return ids.length > 1 ? prefix : id;
+}
+
+/** Derived, not looked up, so that two scripts which create one name at once meet at one lock. */
+export async function idByName(workspace: string, name: string): Promise<string> {
+  if (name.trim() === "" || name.length > 200) throw usageError("--session takes a name of 1 to 200 characters.");
+  const { createHash } = await import("node:crypto");
+  return createHash("sha256").update(`${workspace}\0${name}`).digest("hex").slice(0, 16);
+}
