@@ -1,7 +1,7 @@
 import { RunError, unfinished } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import { note } from "../core/messages.js";
-import type { Model, Reply } from "../core/model.js";
+import type { Reply } from "../core/model.js";
 import { plural } from "../core/text.js";
 import type { Tool } from "../core/tools.js";
 import { findTool, planCalls, type PlannedCall } from "./calls.js";
@@ -10,9 +10,10 @@ import { type Gate, passGates } from "./gate.js";
 import type { History } from "./history.js";
 import { recoverLeakedCalls } from "./leaked.js";
 import { cutOff, Watchdog } from "./watchdog.js";
+import type { ContextWindow } from "./window.js";
 
 export interface Agent {
-  model: Model;
+  window: ContextWindow;
   system: string;
   tools: readonly Tool[];
   gates: readonly Gate[];
@@ -53,13 +54,9 @@ export async function runLoop(agent: Agent, signal: AbortSignal): Promise<Outcom
   return { answer: await closingAnswer(agent, signal), error: unfinished("max_rounds", reason, "Raise --max-rounds.") };
 }
 
-async function ask(
-  { model, system, tools, history, maxRounds }: Agent,
-  round: number,
-  signal: AbortSignal,
-): Promise<Reply> {
-  const request = { round, system, tools, messages: history.messages, toolsOff: round > maxRounds };
-  return recoverLeakedCalls(await model.complete(request, signal), (name) => findTool(tools, name) !== undefined);
+async function ask({ window, system, tools, maxRounds }: Agent, round: number, signal: AbortSignal): Promise<Reply> {
+  const reply = await window.complete({ round, system, tools, toolsOff: round > maxRounds }, signal);
+  return recoverLeakedCalls(reply, (name) => findTool(tools, name) !== undefined);
 }
 
 function record(history: History, { text, reasoning }: Reply, planned: PlannedCall[]): void {

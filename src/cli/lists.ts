@@ -1,11 +1,12 @@
 import { usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
-import { fetchCatalogue } from "../provider/catalogue.js";
 import { flagOf, type RunOptions } from "../run/options.js";
 import { findPlace, type Place } from "../run/place.js";
 import type { RunResult } from "../run/result.js";
 import type { FrontEnd } from "../run/run.js";
 import { takeTurn } from "../run/turn.js";
+import { listSessions } from "../sessions/store.js";
+import { plain } from "../terminal/style.js";
 import type { Flags } from "./flags.js";
 
 type List = (place: Place, signal: AbortSignal, emit: Emit) => Promise<string[]>;
@@ -13,14 +14,23 @@ type List = (place: Place, signal: AbortSignal, emit: Emit) => Promise<string[]>
 const models =
   (free: boolean): List =>
   async (place, signal) =>
-    (await fetchCatalogue(place, signal)).filter((model) => model.free === free).map(({ id }) => id);
+    (await place.catalogue.fetch(signal)).filter((model) => model.free === free).map(({ id }) => id);
 
 const skills: List = async (place, _, emit) => {
   const { findSkills } = await import("../skills/find.js");
   return findSkills(place, emit).map(({ name, description }) => `${name}\t${description}`);
 };
 
-const LISTS = { listFreeModels: models(true), listModels: models(false), listSkills: skills };
+const sessions: List = ({ env, workspace }) =>
+  Promise.resolve(
+    listSessions(env, workspace).map(({ header: { id, name, workspace, title }, updated }) =>
+      [id, new Date(updated).toISOString(), name ?? "-", workspace, title]
+        .map((cell) => plain(cell).replace(/\s/g, " "))
+        .join("\t"),
+    ),
+  );
+
+const LISTS = { listSessions: sessions, listFreeModels: models(true), listModels: models(false), listSkills: skills };
 type ListName = keyof typeof LISTS;
 
 /** The list that the flags ask for in place of a run. */

@@ -7,19 +7,18 @@ import { confirm } from "../terminal/confirm.js";
 import { stderr, stdout } from "../terminal/output.js";
 import { catchEndings } from "../terminal/signals.js";
 import { plain } from "../terminal/style.js";
-import { type Flags, parseFlags } from "./flags.js";
+import { type Flags, parseFlags, resumeCommand } from "./flags.js";
 import { chooseList, runList } from "./lists.js";
 import { readStdin } from "./stdin.js";
 
 /** Runs the command line, and returns its exit code once all output has been taken. */
 export async function main(args: string[]): Promise<number> {
+  let flags: Flags | undefined;
   let activity = new Activity({});
   let result: RunResult;
-  let timed = false;
   try {
-    const flags = parseFlags(args);
+    flags = parseFlags(args);
     activity = new Activity(flags ?? {});
-    timed = flags?.timeout !== undefined;
     result = flags ? await execute(flags, activity) : new Tally().result({});
   } catch (error) {
     result = new Tally().result({ error: asRunError(error) });
@@ -29,9 +28,12 @@ export async function main(args: string[]): Promise<number> {
   if (result.answer !== null) stdout.write(`${stdout.isTerminal ? plain(result.answer) : result.answer}\n`);
   await stdout.flush();
   if (stdout.failure) result = { ...new Tally().result({ error: unwritable(stdout.failure) }), usage: result.usage };
-  activity.finish(result);
+  activity.finish(
+    result,
+    result.error && result.session_id ? resumeCommand(result.session_id, flags ?? {}) : undefined,
+  );
   // A parent that never reads stderr must not outlast a time limit or a signal.
-  await within(timed || result.status === "interrupted" ? 2000 : Infinity, stderr.flush());
+  await within(flags?.timeout || result.status === "interrupted" ? 2000 : Infinity, stderr.flush());
   return result.exit_code;
 }
 

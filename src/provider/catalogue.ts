@@ -1,6 +1,10 @@
-import { asArray, asNumber, asObject, asString, type JsonObject } from "../core/json.js";
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { cacheDir, type Env } from "../config/env.js";
+import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "../core/json.js";
+import { writeAtomically } from "../system/atomic.js";
 import type { Line } from "./exchange.js";
-import { get } from "./get.js";
+import { get, getOnce } from "./get.js";
 
 export interface ModelInfo {
   id: string;
@@ -9,9 +13,59 @@ export interface ModelInfo {
   context_length: number | null;
 }
 
-/** The host's models, sorted by slug. */
-export async function fetchCatalogue(line: Line, signal: AbortSignal): Promise<ModelInfo[]> {
-  return parseCatalogue(await get(line, "models", "Could not list the models.", signal));
+const DAY_MS = 86_400_000;
+const UNLISTED_WINDOW = 128_000;
+
+/** A host's models, sorted by slug, and kept on disk for a day. */
+export class Catalogue {
+  private readonly path: string;
+  private known?: ModelInfo[];
+
+  constructor(
+    private readonly line: Line,
+    env: Env,
+  ) {
+    const { host, pathname } = line.host.baseUrl;
+    this.path = join(cacheDir(env), `models-${encodeURIComponent(host + pathname).slice(0, 200)}.json`);
+  }
+
+  async fetch(signal: AbortSignal): Promise<ModelInfo[]> {
+    return this.keep(await get(this.line, "models", "Could not list the models.", signal));
+  }
+
+  async windowOf(slug: string, signal: AbortSignal): Promise<number> {
+    // A run can do without: an overflow refusal will tell.
+    this.known ??=
+      this.cached(DAY_MS) ??
+      (await getOnce(this.line, "models", signal).then(
+        (document) => this.keep(document),
+        () => this.cached(Infinity) ?? [],
+      ));
+    signal.throwIfAborted();
+    // These suffixes choose a route, and are not in the catalogue.
+    const id = slug.replace(/:(nitro|floor|exacto|online)$/, "");
+    return this.known.find((model) => model.id === id)?.context_length ?? UNLISTED_WINDOW;
+  }
+
+  private cached(maxAge: number): ModelInfo[] | undefined {
+    try {
+      if (Date.now() - statSync(this.path).mtimeMs > maxAge) return undefined;
+      const models: unknown = JSON.parse(readFileSync(this.path, "utf8"));
+      return Array.isArray(models) && models.every(isObject) ? (models as unknown as ModelInfo[]) : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  private keep(document: JsonObject): ModelInfo[] {
+    this.known = parseCatalogue(document);
+    try {
+      writeAtomically(this.path, JSON.stringify(this.known));
+    } catch {
+      // A read-only home costs only a request next time.
+    }
+    return this.known;
+  }
 }
 
 function parseCatalogue(document: JsonObject): ModelInfo[] {
@@ -26,12 +80,13 @@ export const looksFree = (slug: string): boolean => slug.endsWith(":free") || sl
 function parseModel(entry: JsonObject): ModelInfo {
   const id = asString(entry.id);
   const { prompt = 0, completion = 0 } = asObject(entry.pricing);
-  // OpenRouter, its serving provider (which may offer less), Groq, vLLM.
+  // OpenRouter, its serving provider (which may offer less), Groq, vLLM, llama.cpp.
   const windows = [
     entry.context_length,
     asObject(entry.top_provider).context_length,
     entry.context_window,
     entry.max_model_len,
+    asObject(entry.meta).n_ctx,
   ]
     .map((value) => asNumber(value) ?? 0)
     .filter((tokens) => tokens > 0);

@@ -2,13 +2,14 @@ import type { ErrorKind } from "../core/endings.js";
 import { asNumber, asObject, asString, isObject, type JsonObject, parseJson } from "../core/json.js";
 import { oneLine } from "../core/text.js";
 import { HostFailure, type Remedy, RETRY, STOP } from "./failure.js";
+import { sizesIn } from "./overflow.js";
 
 const DAY_MS = 86_400_000;
 
 // Each alternative is a phrase that some host really sends.
 const NO_TOOLS = /requires --jinja|enable-auto-tool-choice|tool-call-parser|support tool use|not support tools/i;
 const OVERFLOW =
-  /context[_ ]length|context window|exceed_context_size|prompt (is )?too long|input token count|too many tokens|reduce the length of the messages|maximum prompt length|too large for model|request_too_large/i;
+  /context[_ ]length|context window|context[_ ]size|prompt (is )?too long|input token count|too many tokens|reduce the length of the messages|maximum prompt length|too large for model|request_too_large/i;
 const SIGNATURE = /signature.{0,20}thinking|thinking.{0,40}signature|thought.?signature/i;
 const UNKNOWN_MODEL = /not a valid model|model_not_found|model .{0,100}(not found|does not exist)/i;
 const REFUSAL = /content_policy|content_filter|"refusal"|moderation|flagged/i;
@@ -62,7 +63,10 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
   }
   if (status === 401 || /API key not valid/.test(reason)) return failure("invalid_key");
   if (status === 403) return failure(/key limit|budget|resets_at/i.test(evidence) ? "no_credit" : "refused");
-  if ((status >= 500 ? CERTAIN_OVERFLOW : OVERFLOW).test(evidence)) return failure("context_overflow");
+  if ((status >= 500 ? CERTAIN_OVERFLOW : OVERFLOW).test(evidence))
+    return failure("context_overflow", { do: "compact", ...sizesIn(error, reason) });
+  // llama.cpp, just started: a large model takes longer than the retries would last.
+  if (status === 503 && /^Loading model/.test(reason)) return failure("provider_busy", { do: "wait" });
   if (status === 408 || status >= 500) return failure("provider_busy", RETRY, after);
   if (status < 400) {
     return new HostFailure("config", `The host redirects to ${asString(headers.location)}; use that address.`, STOP);

@@ -1,5 +1,6 @@
 import type { Host } from "../config/host.js";
 import { type ErrorKind, RunError } from "../core/endings.js";
+import { Overflow } from "../core/model.js";
 
 /** What may be done about a failure. */
 export type Remedy =
@@ -10,6 +11,7 @@ export type Remedy =
   | { do: "lower_max_tokens"; to: number }
   | { do: "rename_max_tokens" }
   | { do: "drop_reasoning" }
+  | { do: "compact"; window?: number; requested?: number }
   /** The host threw out the model's call: that is the model's mistake, not the host's. */
   | { do: "tell_model" };
 
@@ -32,7 +34,9 @@ export class HostFailure extends Error {
   final(attempt: string, host: Host): RunError {
     const retryAt = this.retryAt === undefined ? undefined : new Date(this.retryAt);
     const when = retryAt ? ` The limit resets at ${retryAt.toISOString().replace(/T(.{8}).*/, " $1")} UTC.` : "";
-    const error = new RunError(this.kind, { attempt, reason: this.message + when, hint: hintFor(this.kind, host) });
+    const explanation = { attempt, reason: this.message + when, hint: hintFor(this.kind, host) };
+    if (this.remedy.do === "compact") return new Overflow(explanation, this.remedy.window, this.remedy.requested);
+    const error = new RunError(this.kind, explanation);
     error.retryAt = retryAt;
     return error;
   }

@@ -1,7 +1,8 @@
 import { sleep } from "../core/abort.js";
 import type { Emit } from "../core/events.js";
 import type { Model, ModelRequest, Reply } from "../core/model.js";
-import { formatBytes, formatSeconds } from "../core/text.js";
+import { estimateTokens, formatBytes, formatSeconds } from "../core/text.js";
+import type { Catalogue } from "./catalogue.js";
 import { exchange, type Line, Stall } from "./exchange.js";
 import { HostFailure, RETRY } from "./failure.js";
 import type { Meter } from "./meter.js";
@@ -10,10 +11,12 @@ import { ReplyBuilder } from "./reply.js";
 import { requestBody, type WireSettings } from "./request.js";
 
 const LONG_WAIT_MS = 30_000;
+const SMALLEST_WINDOW = 2048;
 
 export interface ModelSetup {
   model: string;
   line: Line;
+  catalogue: Catalogue;
   meter: Meter;
   emit: Emit;
   sessionId: string;
@@ -27,6 +30,7 @@ export interface ModelSetup {
 /** A model on a host that may misbehave: each request is tried until it yields a whole reply or cannot. */
 export class HostedModel implements Model {
   private readonly wire: WireSettings;
+  private warnedOfCut = false;
 
   constructor(private readonly setup: ModelSetup) {
     const { model, line, sessionId, effort, maxTokens } = setup;
@@ -46,6 +50,10 @@ export class HostedModel implements Model {
     return this.wire.model;
   }
 
+  window(signal: AbortSignal): Promise<number> {
+    return this.setup.catalogue.windowOf(this.name, signal);
+  }
+
   async complete(request: ModelRequest, signal: AbortSignal): Promise<Reply> {
     const { emit, line, deadline } = this.setup;
     const patience = new Patience(deadline);
@@ -54,7 +62,7 @@ export class HostedModel implements Model {
       const failure = await this.attempt(request, signal);
       if (!(failure instanceof HostFailure)) return failure;
       const { kind, message: reason, remedy } = failure;
-      if (remedy.do === "tell_model") return { text: "", calls: [], cut: false, rejection: reason };
+      if (remedy.do === "tell_model") return { text: "", calls: [], cut: false, promptTokens: 0, rejection: reason };
 
       const wait = !amended.has(remedy.do) && this.amend(failure, request) ? 0 : patience.delayAfter(failure);
       amended.add(remedy.do);
@@ -75,7 +83,7 @@ export class HostedModel implements Model {
     const builder = new ReplyBuilder();
     const showText = (): void => {
       const text = builder.takeText();
-      if (text) emit({ type: "text", round: request.round, text });
+      if (text && !request.aside) emit({ type: "text", round: request.round, text });
     };
     const summary = `${request.messages.length} messages, ${request.tools.length} tools, ${formatBytes(body.length)}`;
     emit({ type: "debug", message: `request to ${line.host.baseUrl.host} for ${this.name}: ${summary}` });
@@ -87,6 +95,7 @@ export class HostedModel implements Model {
       throw error;
     } finally {
       meter.add(builder.usage);
+      emit({ type: "usage", usage: builder.usage });
     }
     const reply = builder.build(this.name, line.host.openRouter);
     showText();
@@ -102,7 +111,22 @@ export class HostedModel implements Model {
       return new HostFailure("empty_reply", "The reply announced a tool call and held none.", RETRY);
     }
     meter.afterReply(builder.usage);
+    this.noticeCutPrompt(request, reply);
     return reply;
+  }
+
+  /** Ollama drops the start of a prompt that is too long, and says so only in its count. */
+  private noticeCutPrompt({ messages }: ModelRequest, { promptTokens }: Reply): void {
+    if (this.wire.openRouter || this.warnedOfCut || promptTokens === 0) return;
+    const sent = messages.reduce((sum, { content = "" }) => sum + estimateTokens(content), 0);
+    this.warnedOfCut = sent > SMALLEST_WINDOW && promptTokens < sent * 0.6;
+    if (!this.warnedOfCut) return;
+    const advice =
+      "Raise its context setting (OLLAMA_CONTEXT_LENGTH for Ollama), or set AGENT_LOOP_MAX_CONTEXT_TOKENS to match it.";
+    this.setup.emit({
+      type: "warning",
+      message: `The host counted ${promptTokens} of about ${sent} prompt tokens, so it has probably cut the prompt. ${advice}`,
+    });
   }
 
   /** Changes the request as a refusal asks. False if there is nothing to change. */

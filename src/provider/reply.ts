@@ -61,7 +61,13 @@ export class ReplyBuilder {
       arguments: args,
       reasoning,
     }));
-    return { text: this.text, calls, cut: this.cut, reasoning: this.reasoning(model, openRouter) };
+    return {
+      text: this.text,
+      calls,
+      cut: this.cut,
+      promptTokens: this.usage.input_tokens,
+      reasoning: this.reasoning(model, openRouter),
+    };
   }
 
   private addText(text: string): void {

@@ -24,7 +24,9 @@ export function requestBody(request: ModelRequest, settings: WireSettings): stri
   }));
   const messages = [
     { role: "system", content: request.system },
-    ...request.messages.map((message) => wireMessage(message, settings)),
+    ...(settings.openRouter ? request.messages : joinUserTurns(request.messages)).map((message) =>
+      wireMessage(message, settings),
+    ),
   ];
   return stringify({
     model,
@@ -52,6 +54,17 @@ const openAiFields = ({ effort }: WireSettings): JsonObject => ({
   stream_options: { include_usage: true },
   reasoning_effort: effort,
 });
+
+/** Many local chat templates refuse two user messages in a row. */
+function joinUserTurns(messages: readonly Message[]): Message[] {
+  const joined: Message[] = [];
+  for (const message of messages) {
+    const last = joined.at(-1);
+    if (last?.role !== "user" || message.role !== "user") joined.push(message);
+    else joined.splice(-1, 1, { role: "user", content: `${last.content}\n\n${message.content}` });
+  }
+  return joined;
+}
 
 function wireMessage(message: Message, settings: WireSettings): JsonObject {
   if (message.role === "assistant") return wireReply(message, settings);

@@ -1,59 +1,128 @@
 import { History } from "../agent/history.js";
 import { type Outcome, runLoop } from "../agent/loop.js";
+import { tokensIn } from "../agent/size.js";
+import { ContextWindow } from "../agent/window.js";
+import { numberSetting } from "../config/env.js";
 import type { Emit } from "../core/events.js";
-import type { UserMessage } from "../core/messages.js";
-import { randomId } from "../core/text.js";
+import { note } from "../core/messages.js";
+import { estimateTokens, randomId } from "../core/text.js";
+import type { Session } from "../sessions/session.js";
 import type { Confirm } from "../tools/boundary.js";
-import { equip } from "./equip.js";
+import { type Equipment, equip } from "./equip.js";
+import type { Input } from "./input.js";
 import { connectModel } from "./model.js";
 import type { RunOptions } from "./options.js";
-import type { Place } from "./place.js";
+import { findPlace, type Place } from "./place.js";
+import { inherit, openSession, recorder, settingsOf } from "./resume.js";
+import { Task } from "./task.js";
 import { choosesTools } from "./toolset.js";
 import type { Turn } from "./turn.js";
 import { Workbench } from "./workbench.js";
 
 /** How long a run that was cut short may still spend on listing what it changed. */
 const LAST_LOOK_MS = 3000;
+const RESUMED = "This conversation was resumed: earlier background jobs and temporary files are gone.";
 
-/** Owns what outlives a turn: the history, processes and temporary files. */
+export interface Listener {
+  emit: Emit;
+  confirm?: Confirm;
+}
+
+/** Owns what outlives a turn: the history, its session, processes and temporary files. */
 export class Conversation {
-  private readonly id = randomId(12);
-  private readonly history = new History();
+  private readonly id: string;
+  private readonly emit: Emit;
+  private readonly history: History;
   private readonly bench: Workbench;
+  private resumed: boolean;
 
-  constructor(
-    private readonly place: Place,
-    options: RunOptions,
-    private readonly front: { emit: Emit; confirm?: Confirm },
+  private constructor(
+    /** As given, plus what a resumed session hands down. */
+    readonly options: RunOptions,
+    readonly place: Place,
+    private readonly session: Session | undefined,
+    private readonly front: Listener,
   ) {
+    const { messages = [], masks = [] } = session?.saved ?? {};
+    const record = session && recorder(session, place.secrets);
+    for (const name of masks) place.secrets.made.add(name);
+    this.id = session?.id ?? randomId(12);
+    this.emit = (event) => (record?.(event), front.emit(event));
+    this.history = new History(messages, this.emit);
     this.bench = new Workbench(place, options);
+    this.resumed = messages.length > 0;
   }
 
-  async send(task: UserMessage, turn: Turn): Promise<Outcome> {
-    const { place, bench, history } = this;
+  /** `place` may be given if it is known already, which it cannot be for a session that is resumed. */
+  static async open(given: RunOptions, front: Listener, place?: Place): Promise<Conversation> {
+    const session = await openSession(given, front.emit);
+    try {
+      const options = inherit(given, session?.saved?.settings);
+      return new Conversation(options, place ?? (await findPlace(options, front.emit)), session, front);
+    } catch (error) {
+      session?.close();
+      throw error;
+    }
+  }
+
+  async send(inputs: Input[], turn: Turn): Promise<Outcome> {
+    const { place, bench, history, session } = this;
     const { options, tally, signal } = turn;
     const emit: Emit = (event) => {
       if (event.type === "round") tally.rounds = event.round;
-      this.front.emit(event);
+      this.emit(event);
     };
-    const model = connectModel(place, turn, this.id, emit);
-    const { changes, ...equipment } = await equip({ place, bench, emit, confirm: this.front.confirm }, turn);
+    const task = new Task(options.prompt, inputs, place.secrets);
+    const equipment = await equip({ place, bench, emit, confirm: this.front.confirm }, turn);
     const maxRounds = options.maxRounds ?? (choosesTools(options) ? 100 : 8);
-    history.add(task);
     try {
-      const outcome = await runLoop({ ...equipment, model, history, maxRounds, emit }, signal);
+      const window = await this.begin(task, equipment, turn, emit);
+      const outcome = await runLoop({ ...equipment, window, history, maxRounds, emit }, signal);
       const mask = place.secrets.findMask(outcome.answer ?? "");
       if (mask)
         emit({ type: "warning", message: `The answer holds ${mask}, a mask, where the real text had a secret.` });
       return outcome;
     } finally {
-      if (changes && !tally.filesAreCurrent) {
-        tally.filesChanged = await changes.list(AbortSignal.timeout(LAST_LOOK_MS)).catch(() => tally.filesChanged);
+      tally.sessionId = session?.resumable ? session.id : null;
+      if (equipment.changes && !tally.filesAreCurrent) {
+        tally.filesChanged = await equipment.changes
+          .list(AbortSignal.timeout(LAST_LOOK_MS))
+          .catch(() => tally.filesChanged);
       }
     }
   }
 
   async close(): Promise<void> {
     await Promise.all([this.bench.close(), this.place.http.close()]);
+    this.session?.close();
+  }
+
+  /** Puts the task in the history, sized for the model that will read it. */
+  private async begin(
+    task: Task,
+    { system, tools, canRead }: Equipment,
+    turn: Turn,
+    emit: Emit,
+  ): Promise<ContextWindow> {
+    const { place, history } = this;
+    const fitting = {
+      frame: estimateTokens(system + JSON.stringify(tools)),
+      temp: canRead ? this.bench.temp : undefined,
+      emit,
+    };
+    const window = new ContextWindow({
+      model: connectModel(place, turn, this.id, emit),
+      history,
+      emit,
+      override: numberSetting(place.env, "AGENT_LOOP_MAX_CONTEXT_TOKENS"),
+      refitTask: (tokens) => task.message(tokens, fitting),
+    });
+    const message = task.message(await window.tokens(task.tokens + tokensIn(history.messages), turn.signal), fitting);
+    this.session?.begin(settingsOf(turn.options), task.title);
+    history.closeOpenCalls();
+    if (this.resumed) history.add(note(RESUMED));
+    this.resumed = false;
+    history.add(message);
+    return window;
   }
 }

@@ -6,7 +6,7 @@ import type { Emit } from "../core/events.js";
 import type { Tool } from "../core/tools.js";
 import { Changes } from "../system/changes.js";
 import { Boundary, type Confirm } from "../tools/boundary.js";
-import { EDITORS, SHELLS } from "../tools/builtin.js";
+import { EDITORS, READERS, SHELLS } from "../tools/builtin.js";
 import { bindTool, type ToolContext, type ToolDefinition } from "../tools/define.js";
 import { loadSkill } from "../tools/load-skill.js";
 import { webSearch } from "../tools/web-search.js";
@@ -34,6 +34,8 @@ export interface Equipment {
   system: string;
   tools: Tool[];
   gates: Gate[];
+  /** Whether a tool could read a file that the prompt names. */
+  canRead: boolean;
   changes?: Changes;
 }
 
@@ -59,7 +61,13 @@ export async function equip(around: Surroundings, turn: Turn): Promise<Equipment
     options.appendSystemPrompt,
   ];
   const system = systemPrompt({ workspace: place.workspace, hasTools: tools.length > 0, sections });
-  return { system: place.secrets.mask(system), tools, gates: [verifier], changes };
+  return {
+    system: place.secrets.mask(system),
+    tools,
+    gates: [verifier],
+    canRead: READERS.some((tool) => offered.includes(tool)),
+    changes,
+  };
 }
 
 async function toolContext(

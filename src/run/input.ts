@@ -1,6 +1,11 @@
-import type { Secrets } from "../config/secrets.js";
 import { usageError } from "../core/endings.js";
-import type { UserMessage } from "../core/messages.js";
+
+/** Text that goes with the prompt. */
+export interface Input {
+  /** The file that it came from; absent for stdin. */
+  name?: string;
+  text: string;
+}
 
 export const MAX_INPUT_BYTES = 256 * 1024 ** 2;
 
@@ -18,18 +23,4 @@ export async function readInput(chunks: AsyncIterable<Buffer>, name: string): Pr
     parts.push(chunk);
   }
   return new TextDecoder().decode(Buffer.concat(parts));
-}
-
-export function taskMessage(prompt: string | undefined, piped: string, secrets: Secrets): UserMessage {
-  const task = prompt ?? piped;
-  if (task.trim() === "") throw usageError("The prompt is blank.", 'Pass the task with -p "…", or pipe it in.');
-  const extra = prompt !== undefined && piped.trim() !== "" ? `\n\n${delimit("stdin", piped)}` : "";
-  return { role: "user", content: secrets.mask(task + extra) };
-}
-
-/** The tag is one that the text does not hold, so that the text cannot close it. */
-function delimit(name: string, text: string): string {
-  let tag = name;
-  for (let n = 2; text.includes(`</${tag}>`); n *= 2) tag = `${name}-${n}`;
-  return `<${tag}>\n${text}${text.endsWith("\n") ? "" : "\n"}</${tag}>`;
 }

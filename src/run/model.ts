@@ -24,6 +24,7 @@ export function connectModel(
   const model = new HostedModel({
     model: chooseModel(options),
     line: place,
+    catalogue: place.catalogue,
     meter: tally.meter,
     emit,
     sessionId,

@@ -26,6 +26,11 @@ export interface RunOptions {
   /** The check to run, or false for none. */
   verify?: string | false;
   skill?: string[];
+  sandbox?: boolean;
+  continue?: boolean;
+  resume?: string;
+  session?: string;
+  noSession?: boolean;
 }
 
 const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "default"];

@@ -5,12 +5,15 @@ import { type KeySources, readDotenv } from "../config/keys.js";
 import { Secrets } from "../config/secrets.js";
 import { usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
+import { Catalogue } from "../provider/catalogue.js";
 import type { Line } from "../provider/exchange.js";
 import { Http } from "../system/http.js";
 import type { RunOptions } from "./options.js";
 
 /** Where a run happens: its workspace, its settings and its line to the host. Holds nothing open until used. */
-export interface Place extends KeySources, Line {}
+export interface Place extends KeySources, Line {
+  catalogue: Catalogue;
+}
 
 export async function findPlace(options: RunOptions, emit: Emit, needsKey = true): Promise<Place> {
   const { env, bare = false } = options;
@@ -20,7 +23,8 @@ export async function findPlace(options: RunOptions, emit: Emit, needsKey = true
   const sources = { env, workspace, bare, dotenv };
   const host = needsKey ? await withKey(keyless, sources) : keyless;
   const inUse = { [host.openRouter ? "OPENROUTER_API_KEY" : "AGENT_LOOP_API_KEY"]: host.key };
-  return { ...sources, host, http: new Http(env), secrets: new Secrets(inUse, env, dotenv, ...assignments) };
+  const line = { host, http: new Http(env), secrets: new Secrets(inUse, env, dotenv, ...assignments) };
+  return { ...sources, ...line, catalogue: new Catalogue(line, env) };
 }
 
 export function realFolder(path: string, what: string, base = "."): string {

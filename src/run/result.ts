@@ -16,6 +16,8 @@ export interface RunResult {
   files_changed: string[] | null;
   /** Null when no check ran. */
   verification: { command: string; passed: boolean } | null;
+  /** Null unless the run is saved. */
+  session_id: string | null;
   duration_ms: number;
 }
 
@@ -25,6 +27,7 @@ export class Tally {
   readonly meter: Meter;
   model?: { name: string };
   rounds = 0;
+  sessionId: string | null = null;
   filesChanged: RunResult["files_changed"] = null;
   /** No tool has run since `filesChanged` was listed. */
   filesAreCurrent = false;
@@ -55,6 +58,7 @@ export class Tally {
       usage: this.meter.total,
       files_changed: this.filesChanged,
       verification: this.verification,
+      session_id: this.sessionId,
       duration_ms: Date.now() - this.started,
     };
   }

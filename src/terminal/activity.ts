@@ -28,8 +28,9 @@ export class Activity {
     this.midLine = false;
   }
 
-  finish({ error, usage }: RunResult): void {
+  finish({ error, usage }: RunResult, resumeCommand?: string): void {
     if (error) this.line(formatError(error));
+    if (resumeCommand) this.line(plain(`To resume: ${resumeCommand}`));
     if (usage.requests > 0 && !this.shows.quiet) this.line(dim(formatUsage(usage)));
   }
 
@@ -56,6 +57,8 @@ export class Activity {
           `check · ${event.command} · ${event.passed ? "passed" : `failed (exit ${event.exit_code})`}`,
           true,
         );
+      case "compaction":
+        return this.step(`compacted the context from ${event.tokens_before} to ${event.tokens_after} tokens`);
       case "info":
         return this.step(event.message);
     }

@@ -25,3 +25,5 @@ export const BUILD_TOOLS = [
 
 export const EDITORS = [writeFile, editFile, multiEdit];
 export const SHELLS = [bash, runCommand];
+
+export const READERS = [read, readFile, grep, ...SHELLS];

@@ -1,0 +1,43 @@
+import type { Message } from "../core/messages.js";
+import { BYTES_PER_TOKEN, estimateTokens, head, tail } from "../core/text.js";
+
+/** For a message's role, ids and markup. */
+const FRAME_TOKENS = 20;
+
+const known = new WeakMap<Message, number>();
+
+export function tokensOf(message: Message): number {
+  let tokens = known.get(message);
+  if (tokens === undefined) {
+    const extra = message.role === "assistant" ? JSON.stringify([message.toolCalls, message.reasoning]) : "";
+    known.set(message, (tokens = FRAME_TOKENS + estimateTokens(message.content ?? "") + estimateTokens(extra)));
+  }
+  return tokens;
+}
+
+export const tokensIn = (messages: readonly Message[]): number =>
+  messages.reduce((sum, each) => sum + tokensOf(each), 0);
+
+/** The start and end of `text`, in about `tokens`. */
+export function shorten(text: string, tokens: number): string {
+  if (estimateTokens(text) <= tokens) return text;
+  const notice = "\n[truncated: the middle was cut to fit the context window. Ask for a smaller part to see it]\n";
+  const bytes = Math.max(0, tokens * BYTES_PER_TOKEN - notice.length) / 2;
+  const fit = (cut: typeof head): string => {
+    let part = cut(text, Math.floor(bytes));
+    while (Buffer.byteLength(part) > bytes) part = cut(part, Math.floor(part.length * 0.8));
+    return part;
+  };
+  return fit(head) + notice + fit(tail);
+}
+
+/** The largest size that, as a cap on each of `sizes`, keeps their sum within `total`. */
+export function fairShare(sizes: number[], total: number): number {
+  const ascending = sizes.toSorted((a, b) => a - b);
+  for (const [index, size] of ascending.entries()) {
+    const share = Math.floor(total / (ascending.length - index));
+    if (size > share) return share;
+    total -= size;
+  }
+  return Infinity;
+}

@@ -1,0 +1,95 @@
+import type { Secrets } from "../config/secrets.js";
+import { messageOf, usageError } from "../core/endings.js";
+import type { Emit } from "../core/events.js";
+import type { UserMessage } from "../core/messages.js";
+import { estimateTokens, formatBytes, head } from "../core/text.js";
+import type { Temp } from "../system/temp.js";
+import type { Input } from "./input.js";
+
+const PREVIEW_CHARS = 2000;
+/** Left for the reply when the input takes all the rest. */
+const REPLY_TOKENS = 512;
+
+export interface Fitting {
+  /** Tokens that the system prompt and the tools take. */
+  frame: number;
+  /** Where to put text that is too long. Absent when the model has no tool to read it with. */
+  temp?: Temp;
+  emit: Emit;
+}
+
+interface Part extends Input {
+  tokens: number;
+  /** What stands for the text once it has gone to a file. */
+  standIn?: string;
+}
+
+/** The user's prompt and inputs, masked, and the message that they make. */
+export class Task {
+  private readonly prompt?: string;
+  private readonly parts: Part[];
+
+  /** With no prompt, stdin is the prompt. */
+  constructor(prompt: string | undefined, inputs: Input[], secrets: Secrets) {
+    const words = prompt ?? inputs.find(({ name }) => name === undefined)?.text ?? "";
+    if (!/\S/.test(words)) throw usageError("The prompt is blank.", 'Pass the task with -p "…", or pipe it in.');
+    this.prompt = prompt && secrets.mask(prompt);
+    this.parts = inputs.map((input) => {
+      const text = secrets.mask(input.text);
+      return { ...input, text, tokens: estimateTokens(text) };
+    });
+  }
+
+  get title(): string {
+    return this.prompt ?? this.parts[0]?.text ?? "";
+  }
+
+  /** Of the inputs that are still sent whole. */
+  get tokens(): number {
+    return this.parts.reduce((sum, part) => sum + (part.standIn ? 0 : part.tokens), 0);
+  }
+
+  /** Text is never cut: what does not fit in `window` goes to a file, the largest first. */
+  message(window: number, { frame, temp, emit }: Fitting): UserMessage {
+    const free = window - frame - estimateTokens(this.prompt ?? "") - Math.min(REPLY_TOKENS, window / 10);
+    const budget = temp ? Math.min(window / 2, free) : free;
+    for (const part of this.parts.toSorted((a, b) => b.tokens - a.tokens)) {
+      if (this.tokens <= budget || part.standIn || part.text.length <= PREVIEW_CHARS) continue;
+      const [name, size] = [part.name ?? "stdin", formatBytes(Buffer.byteLength(part.text))];
+      const tooLong = `${name} (${size}, about ${part.tokens} tokens) is too long for the model's window of ${Math.round(window)}`;
+      if (!temp)
+        throw usageError(
+          `${tooLong}.`,
+          "Send less, offer a tool that can read it, or pass a model with a larger window.",
+        );
+      const path = save(temp, part.text);
+      emit({ type: "warning", message: `${tooLong}, so the model gets its start and a file to search.` });
+      const preview = head(part.text, Math.min(PREVIEW_CHARS, Math.floor(window / 4)));
+      part.standIn = `[Too long to show: ${size}. All of it is in ${path}; search or read it there. It starts:]\n${preview}`;
+    }
+    const blocks = this.parts.map(({ name, text, standIn = text }) =>
+      name === undefined && this.prompt === undefined ? standIn : delimit(name, standIn),
+    );
+    return { role: "user", content: [this.prompt ?? [], blocks].flat().join("\n\n") };
+  }
+}
+
+function save(temp: Temp, text: string): string {
+  try {
+    return temp.save("input", text);
+  } catch (error) {
+    throw usageError(
+      `The long input could not be put in a file: ${messageOf(error)}`,
+      "Set TMPDIR to a folder with room.",
+    );
+  }
+}
+
+/** The tag is one that the text does not hold, so that the text cannot close it. */
+function delimit(name: string | undefined, text: string): string {
+  const kind = name === undefined ? "stdin" : "file";
+  let tag = kind;
+  for (let n = 2; text.includes(`</${tag}>`); n *= 2) tag = `${kind}-${n}`;
+  const attribute = name === undefined ? "" : ` name=${JSON.stringify(name)}`;
+  return `<${tag}${attribute}>\n${text}${text.endsWith("\n") ? "" : "\n"}</${tag}>`;
+}
