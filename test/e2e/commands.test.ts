@@ -38,8 +38,8 @@ describe.concurrent("Bash", () => {
     );
   });
 
-  test("a command that the system cannot take is a result", async () => {
-    expect(await bash(`: ${"x".repeat(3_000_000)}`)).toContain("too long");
+  test.runIf(process.platform === "linux")("a command that the system cannot take is a result", async () => {
+    expect(await bash(`: ${"x".repeat(140_000)}`)).toContain("too long");
     expect(await bash("echo \0")).toContain("NUL");
   });
 

@@ -85,6 +85,10 @@ describe.concurrent("rate limits", () => {
     expect((await agent(({ index }) => (index < 6 ? limited() : say("ok")))).code).toBe(0);
   });
 
+  test("nor is a local server that is still loading its model", async () => {
+    expect((await agent(({ index }) => (index < 5 ? refuse(503, "Loading model") : say("ok")))).code).toBe(0);
+  });
+
   test("the daily limit is exit 75 at once, with the reset time", async () => {
     const metadata = { provider_name: null, headers: { "X-RateLimit-Reset": "4102444800000" } };
     const run = await agent([refuse(429, "Rate limit exceeded: free-models-per-day", { metadata })]);

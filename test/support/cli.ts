@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect } from "vitest";
@@ -122,3 +122,12 @@ export function isRunning(pid) {
 }
 
 export const installed = (program) => process.env.PATH.split(":").some((folder) => existsSync(join(folder, program)));
+
+export function sessionsOf({ home }) {
+  const folder = join(home, ".local/state/agent-loop/sessions");
+  return (existsSync(folder) ? readdirSync(folder) : []).map((name) => {
+    const path = join(folder, name);
+    const lines = readFileSync(path, "utf8").trimEnd().split("\n");
+    return { path, id: name.replace(".jsonl", ""), entries: lines.map((line) => JSON.parse(line)) };
+  });
+}

@@ -1,0 +1,73 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readFileSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { startHost } from "./host.js";
+import { calls, say } from "./replies.js";
+
+/** A small seeded generator of numbers from 0 up to 1. */
+export const seeded = (seed) => () => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32;
+
+const resultsIn = (messages) => messages.filter(({ role }) => role === "tool");
+
+/**
+ * Kills a tool-heavy run at a seeded moment, resumes its session, and returns what is wrong, if anything.
+ * Every other run has a small window, so that kills also fall around compactions.
+ */
+export async function killAndResume(cli, folder, random) {
+  const [request, delay, compacts] = [Math.floor(random() * 12), random() * 25, random() < 0.5];
+  mkdirSync(folder, { recursive: true });
+  let victim;
+  let resuming = false;
+  const host = await startHost(({ index, body }) => {
+    if (index === request && !resuming) setTimeout(() => victim.kill("SIGKILL"), delay);
+    if (!body.tools || body.messages.at(-1).content === "go on") return say("done");
+    const file = ["read", { file_path: "f", offset: index + 1, limit: 300 }];
+    return calls([
+      ["Bash", { command: `seq ${index} 900 | tee f` }],
+      file,
+      file,
+      ["Bash", { command: `echo ${index}` }],
+    ]);
+  });
+  const env = {
+    PATH: process.env.PATH,
+    HOME: folder,
+    TMPDIR: folder,
+    OPENROUTER_BASE_URL: host.url,
+    OPENROUTER_API_KEY: "k",
+  };
+  if (compacts) env.AGENT_LOOP_MAX_CONTEXT_TOKENS = "12000";
+  const start = (...args) =>
+    spawn(process.execPath, [cli, "-q", ...args], { cwd: folder, env, stdio: ["ignore", "ignore", "pipe"] });
+
+  try {
+    victim = start("-m", "m", "-p", "work", "--max-rounds", "999");
+    if ((await once(victim, "exit"))[1] !== "SIGKILL") return "the run ended before it was killed";
+    resuming = true;
+    const resumed = start("-c", "-p", "go on");
+    const [stderr, [code]] = await Promise.all([text(resumed.stderr), once(resumed, "close")]);
+    if (code !== 0 || host.faults.length > 0) return `the resume failed: ${host.faults} ${stderr}`;
+
+    const sessions = join(folder, ".local/state/agent-loop/sessions");
+    const lines = readFileSync(join(sessions, readdirSync(sessions)[0]), "utf8")
+      .trimEnd()
+      .split("\n");
+    const onDisk = resultsIn(lines.flatMap((line) => JSON.parse(line).message ?? [])).map((result) => [
+      result.toolCallId,
+      result.content,
+    ]);
+    const resent = resultsIn(host.requests.at(-1).body.messages).map((result) => [result.tool_call_id, result.content]);
+    // A compacted context may hold a stub in place of a result; the file still has the whole.
+    const kept = new Map(compacts ? onDisk : resent);
+    const seen = host.requests
+      .flatMap(({ body }) => resultsIn(body.messages))
+      .filter(({ content }) => !/\[(Old result|truncated)/.test(content));
+    return seen.some((result) => kept.get(result.tool_call_id) !== result.content)
+      ? "a result that the host had seen is lost"
+      : undefined;
+  } finally {
+    host.close();
+  }
+}
