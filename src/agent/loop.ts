@@ -1,5 +1,6 @@
 import { RunError, unfinished } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
+import type { JsonObject } from "../core/json.js";
 import { note } from "../core/messages.js";
 import type { Reply } from "../core/model.js";
 import { plural } from "../core/text.js";
@@ -17,6 +18,7 @@ export interface Agent {
   system: string;
   tools: readonly Tool[];
   gates: readonly Gate[];
+  schema?: JsonObject;
   history: History;
   maxRounds: number;
   emit: Emit;
@@ -25,6 +27,9 @@ export interface Agent {
 /** How a turn ended. An ending that leaves no answer to print is thrown instead. */
 export interface Outcome {
   answer?: string;
+  data?: unknown;
+  /** The verdict of a yes-or-no question is no. */
+  no?: boolean;
   error?: RunError;
 }
 
@@ -54,8 +59,12 @@ export async function runLoop(agent: Agent, signal: AbortSignal): Promise<Outcom
   return { answer: await closingAnswer(agent, signal), error: unfinished("max_rounds", reason, "Raise --max-rounds.") };
 }
 
-async function ask({ window, system, tools, maxRounds }: Agent, round: number, signal: AbortSignal): Promise<Reply> {
-  const reply = await window.complete({ round, system, tools, toolsOff: round > maxRounds }, signal);
+async function ask(
+  { window, system, tools, schema, maxRounds }: Agent,
+  round: number,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const reply = await window.complete({ round, system, tools, schema, toolsOff: round > maxRounds }, signal);
   return recoverLeakedCalls(reply, (name) => findTool(tools, name) !== undefined);
 }
 

@@ -3,6 +3,8 @@ import { BYTES_PER_TOKEN, estimateTokens, head, tail } from "../core/text.js";
 
 /** For a message's role, ids and markup. */
 const FRAME_TOKENS = 20;
+/** About one image or page. Its bytes say nothing about its tokens. */
+const ATTACHMENT_TOKENS = 1000;
 
 const known = new WeakMap<Message, number>();
 
@@ -10,7 +12,11 @@ export function tokensOf(message: Message): number {
   let tokens = known.get(message);
   if (tokens === undefined) {
     const extra = message.role === "assistant" ? JSON.stringify([message.toolCalls, message.reasoning]) : "";
-    known.set(message, (tokens = FRAME_TOKENS + estimateTokens(message.content ?? "") + estimateTokens(extra)));
+    const attached = message.role === "user" ? (message.attachments?.length ?? 0) * ATTACHMENT_TOKENS : 0;
+    known.set(
+      message,
+      (tokens = FRAME_TOKENS + attached + estimateTokens(message.content ?? "") + estimateTokens(extra)),
+    );
   }
   return tokens;
 }

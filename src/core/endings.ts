@@ -32,11 +32,14 @@ const EXIT_CODES = {
   interrupted: 130,
 } as const;
 
+/** The one exit code besides 0 that is not a failure. */
+export const VERDICT_NO = 5;
+
 export type ErrorKind = keyof typeof EXIT_CODES;
 export type Status = "done" | "error" | "limit" | "check_failed" | "interrupted";
 
 export function statusOf(exitCode: number): Status {
-  if (exitCode === 0 || exitCode === 5) return "done";
+  if (exitCode === 0 || exitCode === VERDICT_NO) return "done";
   if (exitCode === 3 || exitCode === 124) return "limit";
   if (exitCode === 4) return "check_failed";
   return exitCode > 128 ? "interrupted" : "error";

@@ -5,6 +5,7 @@ import type { Usage } from "./usage.js";
 
 /** What a run reports to scripts and to the library's `onEvent`. */
 export type AgentEvent =
+  | { type: "start"; model: string; workspace: string; tools: string[]; session_id: string | null }
   | { type: "text"; round: number; text: string }
   | { type: "tool_call"; round: number; id: string; name: string; args: JsonObject }
   | { type: "tool_result"; round: number; id: string; name: string; content: string; is_error: boolean }
@@ -24,6 +25,19 @@ type InnerEvent =
   | { type: "debug"; message: string };
 
 export type RunEvent = AgentEvent | InnerEvent;
+
+const PUBLIC: Record<AgentEvent["type"], true> = {
+  start: true,
+  text: true,
+  tool_call: true,
+  tool_result: true,
+  retry: true,
+  compaction: true,
+  verification: true,
+  warning: true,
+};
+
+export const isPublic = (event: RunEvent): event is AgentEvent => event.type in PUBLIC;
 
 /** Listeners run synchronously, so what they save is on disk before the run goes on. */
 export type Emit = (event: RunEvent) => void;

@@ -1,8 +1,18 @@
 import type { JsonObject } from "./json.js";
 
+/** An image or a PDF. */
+export interface Attachment {
+  name: string;
+  /** Its media type. */
+  type: string;
+  /** Its bytes, in base64. */
+  data: string;
+}
+
 export interface UserMessage {
   role: "user";
   content: string;
+  attachments?: Attachment[];
   /** Written by the loop (a nudge, a failed check), not by the user. */
   note?: true;
 }

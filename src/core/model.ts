@@ -10,6 +10,8 @@ export interface ModelRequest {
   tools: readonly ToolSpec[];
   /** The tools stay listed, which keeps the cache, but may not be called. */
   toolsOff?: boolean;
+  /** The JSON Schema of the answer, for hosts that can enforce it. */
+  schema?: JsonObject;
   /** Not part of the conversation, so its text is not announced. */
   aside?: boolean;
 }

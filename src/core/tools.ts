@@ -19,5 +19,13 @@ export interface Tool extends ToolSpec {
   run(args: JsonObject, signal: AbortSignal): Promise<ToolResult>;
 }
 
+/** A tool of a library user's own. */
+export interface CustomTool extends ToolSpec {
+  /** False lets it run side by side with other reading calls, and under `plan`. The default is true. */
+  mutates?: boolean;
+  /** Text is the result as it is; anything else is sent as JSON. What it throws goes back to the model. */
+  run(args: JsonObject, context: { signal: AbortSignal }): unknown;
+}
+
 /** A failure that goes back to the model. Its message says how to succeed on the next call. */
 export class ToolError extends Error {}

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { cacheDir, type Env } from "../config/env.js";
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "../core/json.js";
 import { writeAtomically } from "../system/atomic.js";
+import { realPath } from "../system/paths.js";
 import type { Line } from "./exchange.js";
 import { get, getOnce } from "./get.js";
 
@@ -33,6 +34,11 @@ export class Catalogue {
     return this.keep(await get(this.line, "models", "Could not list the models.", signal));
   }
 
+  /** As `fetch`, but a copy from the last day will do. */
+  async recent(signal: AbortSignal): Promise<ModelInfo[]> {
+    return (this.known = this.cached(DAY_MS) ?? (await this.fetch(signal)));
+  }
+
   async windowOf(slug: string, signal: AbortSignal): Promise<number> {
     // A run can do without: an overflow refusal will tell.
     this.known ??=
@@ -60,7 +66,7 @@ export class Catalogue {
   private keep(document: JsonObject): ModelInfo[] {
     this.known = parseCatalogue(document);
     try {
-      writeAtomically(this.path, JSON.stringify(this.known));
+      writeAtomically(realPath(this.path), JSON.stringify(this.known));
     } catch {
       // A read-only home costs only a request next time.
     }

@@ -57,7 +57,7 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
     return failure("rate_limit_daily", STOP, reset ?? after ?? Math.ceil(Date.now() / DAY_MS) * DAY_MS);
   }
   if (status === 402) {
-    if (after !== undefined) return failure("provider_busy", { do: "wait" }, after);
+    if (after !== undefined) return failure("rate_limit_minute", { do: "wait" }, after);
     const affordable = Number(/can only afford (\d+)/.exec(evidence)?.[1]);
     return failure("no_credit", affordable > 0 ? { do: "lower_max_tokens", to: affordable } : STOP);
   }

@@ -61,7 +61,7 @@ function hintFor(kind: ErrorKind, { openRouter }: Host): string {
     empty_reply: "Run it again, or pass another model with -m.",
     rate_limit_minute: "Run fewer jobs at once, or allow a longer wait with --timeout.",
     rate_limit_daily: "Wait, or pass a paid model with -m.",
-    provider_busy: "Try again later, or pass another model with -m.",
+    provider_busy: "Try again later, or name other models with --fallback-model.",
     network: "Check the network, the proxy settings and that the host is up, then try again.",
   };
   return hints[kind] ?? "Check the flags against what this model accepts; --debug shows each request.";

@@ -5,16 +5,18 @@ import { estimateTokens, formatBytes, formatSeconds } from "../core/text.js";
 import type { Catalogue } from "./catalogue.js";
 import { exchange, type Line, Stall } from "./exchange.js";
 import { HostFailure, RETRY } from "./failure.js";
+import { worthTrying } from "./fallback.js";
 import type { Meter } from "./meter.js";
 import { Patience } from "./patience.js";
 import { ReplyBuilder } from "./reply.js";
-import { requestBody, type WireSettings } from "./request.js";
+import { requestBody, sendsFormat, type WireSettings } from "./request.js";
 
 const LONG_WAIT_MS = 30_000;
 const SMALLEST_WINDOW = 2048;
 
 export interface ModelSetup {
-  model: string;
+  /** The model, then its fallbacks. */
+  models: [string, ...string[]];
   line: Line;
   catalogue: Catalogue;
   meter: Meter;
@@ -29,21 +31,14 @@ export interface ModelSetup {
 
 /** A model on a host that may misbehave: each request is tried until it yields a whole reply or cannot. */
 export class HostedModel implements Model {
-  private readonly wire: WireSettings;
+  private wire: WireSettings;
+  private reserve: string[];
   private warnedOfCut = false;
 
   constructor(private readonly setup: ModelSetup) {
-    const { model, line, sessionId, effort, maxTokens } = setup;
-    const { openRouter } = line.host;
-    this.wire = {
-      model,
-      openRouter,
-      sessionId,
-      effort,
-      maxTokens,
-      maxTokensField: "max_tokens",
-      stripped: new WeakSet(),
-    };
+    const [first, ...reserve] = setup.models;
+    this.wire = this.wireFor(first);
+    this.reserve = reserve;
   }
 
   get name(): string {
@@ -64,6 +59,21 @@ export class HostedModel implements Model {
       const { kind, message: reason, remedy } = failure;
       if (remedy.do === "tell_model") return { text: "", calls: [], cut: false, promptTokens: 0, rejection: reason };
 
+      const [next, ...reserve] = worthTrying(this.reserve, kind);
+      if (next !== undefined) {
+        emit({
+          type: "retry",
+          round: request.round,
+          model: next,
+          kind,
+          reason: `${reason} Moving on to ${next}.`,
+          wait_ms: 0,
+        });
+        if (failure instanceof Stall) emit({ type: "warning", message: reason });
+        [this.wire, this.reserve] = [this.wireFor(next), reserve];
+        return this.complete(request, signal);
+      }
+
       const wait = !amended.has(remedy.do) && this.amend(failure, request) ? 0 : patience.delayAfter(failure);
       amended.add(remedy.do);
       if (wait === undefined) throw failure.final(`Could not get a reply from ${this.name}.`, line.host);
@@ -73,6 +83,19 @@ export class HostedModel implements Model {
       }
       await sleep(wait, signal);
     }
+  }
+
+  private wireFor(model: string): WireSettings {
+    const { line, sessionId, effort, maxTokens } = this.setup;
+    return {
+      model,
+      openRouter: line.host.openRouter,
+      sessionId,
+      effort,
+      maxTokens,
+      maxTokensField: "max_tokens",
+      stripped: new WeakSet(),
+    };
   }
 
   private async attempt(request: ModelRequest, signal: AbortSignal): Promise<Reply | HostFailure> {
@@ -130,14 +153,17 @@ export class HostedModel implements Model {
   }
 
   /** Changes the request as a refusal asks. False if there is nothing to change. */
-  private amend({ remedy }: HostFailure, { messages }: ModelRequest): boolean {
+  private amend({ kind, remedy }: HostFailure, request: ModelRequest): boolean {
     if (remedy.do === "lower_max_tokens") {
       // A margin, because every later round has less credit left.
       this.wire.maxTokens = Math.ceil(remedy.to * 0.9);
     } else if (remedy.do === "rename_max_tokens") {
       this.wire.maxTokensField = "max_completion_tokens";
     } else if (remedy.do === "drop_reasoning") {
-      for (const message of messages) this.wire.stripped.add(message);
+      for (const message of request.messages) this.wire.stripped.add(message);
+    } else if (kind === "bad_request" && sendsFormat(request, this.wire)) {
+      // Hosts word this refusal in many ways, and the gate checks the answer either way.
+      this.wire.noFormat = true;
     } else {
       return false;
     }

@@ -1,5 +1,6 @@
+import { basename } from "node:path";
 import { asArray, asObject, type JsonObject } from "../core/json.js";
-import type { AssistantMessage, Message } from "../core/messages.js";
+import type { AssistantMessage, Attachment, Message } from "../core/messages.js";
 import type { ModelRequest } from "../core/model.js";
 
 /** How requests are written. A refusal can change some of it for the rest of the run. */
@@ -12,6 +13,8 @@ export interface WireSettings {
   maxTokensField: "max_tokens" | "max_completion_tokens";
   /** Messages whose stored reasoning the host has rejected. */
   stripped: WeakSet<Message>;
+  /** The host has rejected `response_format`. */
+  noFormat?: boolean;
 }
 
 const CACHE_MARK = { type: "ephemeral" };
@@ -32,23 +35,37 @@ export function requestBody(request: ModelRequest, settings: WireSettings): stri
     model,
     stream: true,
     [maxTokensField]: maxTokens,
-    ...(settings.openRouter ? openRouterFields(settings) : openAiFields(settings)),
+    ...(settings.openRouter ? openRouterFields(settings, request) : openAiFields(settings)),
+    response_format: sendsFormat(request, settings)
+      ? { type: "json_schema", json_schema: { name: "answer", schema: request.schema } }
+      : undefined,
     ...(tools.length > 0 && { tools, tool_choice: request.toolsOff ? "none" : undefined }),
     messages: settings.openRouter && cachesByBlock(model) ? markBlocks(messages) : messages,
   });
 }
 
+/** Beside tools, many hosts would hold every reply to the schema, and no tool could be called. */
+export const sendsFormat = ({ schema, tools }: ModelRequest, { noFormat }: WireSettings): boolean =>
+  schema?.type === "object" && tools.length === 0 && !noFormat;
+
 /** Strict hosts refuse half a surrogate pair, even an escaped one. */
 const stringify = (value: unknown): string =>
   JSON.stringify(value, (_, item: unknown) => (typeof item === "string" ? item.toWellFormed() : item));
 
-const openRouterFields = ({ model, sessionId, effort }: WireSettings): JsonObject => ({
+const openRouterFields = ({ model, sessionId, effort }: WireSettings, { messages }: ModelRequest): JsonObject => ({
   session_id: sessionId,
   reasoning: effort && { effort },
   cache_control: /^~?anthropic\//.test(model) ? CACHE_MARK : undefined,
-  // For small windows this is on unless refused, and silently cuts the middle out of the prompt.
-  plugins: [{ id: "context-compression", enabled: false }],
+  plugins: [
+    // For small windows this is on unless refused, and silently cuts the middle out of the prompt.
+    { id: "context-compression", enabled: false },
+    // The default PDF parser bills by the page.
+    ...(messages.some(hasPdf) ? [{ id: "file-parser", pdf: { engine: "cloudflare-ai" } }] : []),
+  ],
 });
+
+const isPdf = ({ type }: Attachment): boolean => type === "application/pdf";
+const hasPdf = (message: Message): boolean => message.role === "user" && (message.attachments ?? []).some(isPdf);
 
 const openAiFields = ({ effort }: WireSettings): JsonObject => ({
   stream_options: { include_usage: true },
@@ -61,7 +78,12 @@ function joinUserTurns(messages: readonly Message[]): Message[] {
   for (const message of messages) {
     const last = joined.at(-1);
     if (last?.role !== "user" || message.role !== "user") joined.push(message);
-    else joined.splice(-1, 1, { role: "user", content: `${last.content}\n\n${message.content}` });
+    else
+      joined.splice(-1, 1, {
+        role: "user",
+        content: `${last.content}\n\n${message.content}`,
+        attachments: [last, message].flatMap((each) => each.attachments ?? []),
+      });
   }
   return joined;
 }
@@ -69,7 +91,18 @@ function joinUserTurns(messages: readonly Message[]): Message[] {
 function wireMessage(message: Message, settings: WireSettings): JsonObject {
   if (message.role === "assistant") return wireReply(message, settings);
   if (message.role === "tool") return { role: "tool", tool_call_id: message.toolCallId, content: message.content };
-  return { role: "user", content: message.content };
+  const { content, attachments = [] } = message;
+  return {
+    role: "user",
+    content: attachments.length > 0 ? [{ type: "text", text: content }, ...attachments.map(wirePart)] : content,
+  };
+}
+
+function wirePart(attachment: Attachment): JsonObject {
+  const url = `data:${attachment.type};base64,${attachment.data}`;
+  return isPdf(attachment)
+    ? { type: "file", file: { filename: basename(attachment.name), file_data: url } }
+    : { type: "image_url", image_url: { url } };
 }
 
 function wireReply(message: AssistantMessage, { model, stripped }: WireSettings): JsonObject {

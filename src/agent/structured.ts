@@ -1,0 +1,71 @@
+import { messageOf, RunError } from "../core/endings.js";
+import { asObject, asString, JSON_STRING, type JsonObject, parseJson } from "../core/json.js";
+import type { Gate, Objection } from "./gate.js";
+import type { Outcome } from "./loop.js";
+import { compileSchema, type Validate } from "./schema.js";
+
+const YES_NO = {
+  type: "object",
+  properties: { reason: { type: "string", pattern: "\\S" }, verdict: { type: "string", enum: ["yes", "no"] } },
+  required: ["reason", "verdict"],
+};
+
+type Reading = { json: string; data: unknown } | { faults: string[] };
+
+/** The gate that holds the final answer to a JSON Schema. */
+export class SchemaGate implements Gate {
+  retries = 2;
+  private readonly validate: Validate;
+
+  /** Throws if the schema is invalid. With none, the answer is a reason and a verdict. */
+  constructor(private readonly given?: JsonObject) {
+    this.validate = compileSchema(given ?? YES_NO, !given);
+  }
+
+  /** For hosts that can enforce it. Some would read the yes-or-no pattern as "exactly one character". */
+  get schema(): JsonObject {
+    return this.given ?? { ...YES_NO, properties: { ...YES_NO.properties, reason: { type: "string" } } };
+  }
+
+  get instruction(): string {
+    if (!this.given) return 'Your last message must be only this JSON: {"reason": "<why>", "verdict": "yes" or "no"}';
+    return `Your last message must be only JSON that is valid under this schema:\n${JSON.stringify(this.given)}`;
+  }
+
+  review(answer: string): Promise<Objection | undefined> {
+    const reading = this.read(answer);
+    if (!("faults" in reading)) return Promise.resolve(undefined);
+    const faults = reading.faults.join("; ");
+    const error = new RunError("schema_failed", {
+      attempt: "Could not get an answer that fits the schema.",
+      reason: `${faults}.`,
+      hint: "Simplify the schema, or pass a stronger model with -m.",
+    });
+    return Promise.resolve({ feedback: `That answer is not valid: ${faults}.\n${this.instruction}`, error });
+  }
+
+  /** Whatever the ending, what is printed is valid or is nothing. */
+  present({ answer = "", error }: Outcome): Outcome {
+    const reading = this.read(answer);
+    if ("faults" in reading) return { error };
+    if (this.given) return { answer: reading.json, data: reading.data, error };
+    const { reason, verdict } = asObject(reading.data);
+    return { answer: asString(reason), data: reading.data, error, no: verdict === "no" };
+  }
+
+  private read(answer: string): Reading {
+    const fenced = answer.split(/^[ \t]*```\w*[ \t]*\r?$|^[ \t]*```(?:json)?|```[ \t]*\r?$/im);
+    const text = fenced.length === 3 && parseJson(answer) === undefined ? (fenced[1] ?? "") : answer;
+    let data: unknown;
+    try {
+      data = JSON.parse(text);
+    } catch (error) {
+      return { faults: [`it is not JSON (${messageOf(error).replace(/\s+/g, " ")})`] };
+    }
+    const faults = this.validate(data);
+    // The text itself is made one line, because parsing and printing would round long numbers.
+    return faults.length > 0
+      ? { faults }
+      : { data, json: text.replace(new RegExp(`(${JSON_STRING})|\\s+`, "g"), "$1") };
+  }
+}

@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import { configDir, type Env } from "../config/env.js";
+import { isFile, readText } from "../config/files.js";
+import { startError } from "../core/endings.js";
+import { parseJson } from "../core/json.js";
+import type { ModelInfo } from "./catalogue.js";
+
+export const RECOMMENDED = [
+  "cohere/north-mini-code:free",
+  "nvidia/nemotron-3.5-lightning:free",
+  "nvidia/nemotron-3-super-120b-a12b:free",
+  "nvidia/nemotron-3-ultra-550b-a55b:free",
+  "nvidia/nemotron-3-nano-omni-30b-a3b-reasoning:free",
+  "poolside/laguna-s-2.1:free",
+  "poolside/laguna-xs-2.1:free",
+  "google/gemma-4-31b-it:free",
+  "google/gemma-4-26b-a4b-it:free",
+] as const;
+
+/** The slugs in the user's models.json. */
+export function ownModels(env: Env): string[] {
+  const path = join(configDir(env), "models.json");
+  const slugs = isFile(path) ? parseJson(readText(path).trim() || "[]") : [];
+  if (Array.isArray(slugs) && slugs.every((slug) => typeof slug === "string")) return slugs.map((slug) => slug.trim());
+  const fault = slugs === undefined ? "is not valid JSON" : "is not a list of slugs";
+  throw startError(
+    "config",
+    `${path} ${fault}.`,
+    'Write it like ["vendor/model:free"], with no comments or trailing comma.',
+  );
+}
+
+/** The free models that can call tools: the user's, then the recommended, then the rest. */
+export function freeModels(catalogue: ModelInfo[], env: Env): string[] {
+  const usable = catalogue.filter(({ free, tools }) => free && tools).map(({ id }) => id);
+  return [...new Set([...ownModels(env), ...RECOMMENDED, ...usable])].filter((slug) => usable.includes(slug));
+}
