@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { transform } from "esbuild";
 import { defineConfig } from "tsup";
 import { noteLibraries, writeNotices } from "./scripts/notices.js";
@@ -18,6 +19,7 @@ const toCommonJs = {
   renderChunk: (code) =>
     transform(code, {
       format: "cjs",
+      platform: "node",
       minify: true,
       sourcemap: true,
       supported: { "dynamic-import": false },
@@ -26,7 +28,8 @@ const toCommonJs = {
 };
 
 export default defineConfig({
-  entry: ["src/cli.ts"],
+  entry: ["src/cli.ts", "src/index.ts"],
+  dts: { entry: "src/index.ts" },
   format: "esm",
   outExtension: () => ({ js: ".cjs" }),
   target: "node20",
@@ -35,5 +38,9 @@ export default defineConfig({
   removeNodeProtocol: false,
   esbuildPlugins: [leanUndici, noteLibraries],
   plugins: [toCommonJs],
-  onSuccess: async () => writeNotices(),
+  async onSuccess() {
+    // The library shares the CLI's chunks, behind an ES module.
+    writeFileSync("dist/index.js", 'export { runAgent } from "./index.cjs";\n');
+    writeNotices();
+  },
 });

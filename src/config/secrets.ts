@@ -47,6 +47,8 @@ export class Secrets {
   }
 }
 
+export const isSecret = (name: string, value?: string): boolean => secretLines(name, value).length > 0;
+
 function secretLines(name: string, value = ""): string[] {
   if (!/(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name)) return [];
   return value

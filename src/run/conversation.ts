@@ -77,7 +77,12 @@ export class Conversation {
     const maxRounds = options.maxRounds ?? (choosesTools(options) ? 100 : 8);
     try {
       const window = await this.begin(task, equipment, turn, emit);
-      const outcome = await runLoop({ ...equipment, window, history, maxRounds, emit }, signal);
+      const { structured } = equipment;
+      const ended = await runLoop(
+        { ...equipment, schema: structured?.schema, window, history, maxRounds, emit },
+        signal,
+      );
+      const outcome = structured?.present(ended) ?? ended;
       const mask = place.secrets.findMask(outcome.answer ?? "");
       if (mask)
         emit({ type: "warning", message: `The answer holds ${mask}, a mask, where the real text had a secret.` });
@@ -93,7 +98,8 @@ export class Conversation {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.bench.close(), this.place.http.close()]);
+    await this.bench.close();
+    await this.place.http.close();
     this.session?.close();
   }
 
@@ -110,8 +116,17 @@ export class Conversation {
       temp: canRead ? this.bench.temp : undefined,
       emit,
     };
+    const model = await connectModel(place, turn, this.id, emit);
+    const names = tools.map(({ name }) => name);
+    emit({
+      type: "start",
+      model: model.name,
+      workspace: place.workspace,
+      tools: names,
+      session_id: this.session?.id ?? null,
+    });
     const window = new ContextWindow({
-      model: connectModel(place, turn, this.id, emit),
+      model,
       history,
       emit,
       override: numberSetting(place.env, "AGENT_LOOP_MAX_CONTEXT_TOKENS"),

@@ -1,6 +1,7 @@
 import { numberSetting, setting } from "../config/env.js";
-import { usageError } from "../core/endings.js";
+import { startError, usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
+import { freeModels } from "../provider/free.js";
 import { HostedModel } from "../provider/model.js";
 import type { RunOptions } from "./options.js";
 import type { Place } from "./place.js";
@@ -15,14 +16,14 @@ export function chooseModel({ model, env }: RunOptions): string {
   );
 }
 
-export function connectModel(
+export async function connectModel(
   place: Place,
-  { options, tally, deadline }: Turn,
+  { options, tally, deadline, signal }: Turn,
   sessionId: string,
   emit: Emit,
-): HostedModel {
+): Promise<HostedModel> {
   const model = new HostedModel({
-    model: chooseModel(options),
+    models: await modelChain(place, options, signal),
     line: place,
     catalogue: place.catalogue,
     meter: tally.meter,
@@ -35,4 +36,16 @@ export function connectModel(
   });
   tally.model = model;
   return model;
+}
+
+async function modelChain(
+  { catalogue, env }: Place,
+  options: RunOptions,
+  signal: AbortSignal,
+): Promise<[string, ...string[]]> {
+  const named = [chooseModel(options), ...(options.fallbackModel ?? [])].filter(Boolean);
+  const free = named.includes("free") ? freeModels(await catalogue.recent(signal), env) : [];
+  const [first, ...rest] = new Set(named.flatMap((slug) => (slug === "free" ? free : [slug])));
+  if (first !== undefined) return [first, ...rest];
+  throw startError("unknown_model", "The host lists no free model that can call tools.", "Name a model with -m.");
 }

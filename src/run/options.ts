@@ -1,5 +1,6 @@
 import type { Env } from "../config/env.js";
 import { usageError } from "../core/endings.js";
+import type { CustomTool } from "../core/tools.js";
 
 /** One run's configuration. Each option is named after its flag. */
 export interface RunOptions {
@@ -9,7 +10,10 @@ export interface RunOptions {
   cwd: string;
   /** Where settings and keys are read from, and what commands inherit. */
   env: Env;
+  fallbackModel?: string[];
   baseUrl?: string;
+  /** Paths of text files, images and PDFs to attach. */
+  file?: string[];
   maxRounds?: number;
   /** Seconds, or a duration such as `"5m"`. */
   timeout?: number | string;
@@ -27,6 +31,11 @@ export interface RunOptions {
   verify?: string | false;
   skill?: string[];
   sandbox?: boolean;
+  mcpConfig?: string;
+  customTools?: CustomTool[];
+  /** A schema, its JSON text, or the path of a file that holds it. */
+  jsonSchema?: string | Record<string, unknown>;
+  yesNo?: boolean;
   continue?: boolean;
   resume?: string;
   session?: string;

@@ -1,5 +1,5 @@
 import type { Outcome } from "../agent/loop.js";
-import { type ErrorKind, type Status, statusOf } from "../core/endings.js";
+import { type ErrorKind, type Status, statusOf, VERDICT_NO } from "../core/endings.js";
 import type { Usage } from "../core/usage.js";
 import { Meter } from "../provider/meter.js";
 
@@ -8,6 +8,8 @@ export interface RunResult {
   status: Status;
   exit_code: number;
   answer: string | null;
+  /** The parsed answer, with `jsonSchema` or `yesNo`. */
+  data: unknown;
   error: { kind: ErrorKind; message: string; hint: string; retry_at: string | null } | null;
   model: string | null;
   rounds: number;
@@ -37,18 +39,19 @@ export class Tally {
     this.meter = new Meter(maxCost);
   }
 
-  result({ answer, error }: Outcome): RunResult {
-    const exitCode = error?.exitCode ?? 0;
+  result({ answer, data = null, no, error }: Outcome): RunResult {
+    const exitCode = error?.exitCode ?? (no ? VERDICT_NO : 0);
     return {
       type: "result",
       status: statusOf(exitCode),
       exit_code: exitCode,
       // The first line keeps its indentation: the answer may be code.
       answer: answer?.replace(/^\s*\n/, "").trimEnd() || null,
+      data,
       error: error
         ? {
             kind: error.kind,
-            message: error.message,
+            message: error.message.toWellFormed(),
             hint: error.explanation.hint,
             retry_at: error.retryAt?.toISOString() ?? null,
           }

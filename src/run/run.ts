@@ -1,4 +1,7 @@
+import { usageError } from "../core/endings.js";
+import { formatBytes } from "../core/text.js";
 import { Conversation, type Listener } from "./conversation.js";
+import { type Input, readAttachment, sizeOf } from "./input.js";
 import { chooseModel } from "./model.js";
 import type { RunOptions } from "./options.js";
 import { findPlace } from "./place.js";
@@ -11,7 +14,7 @@ import { takeTurn } from "./turn.js";
 export interface FrontEnd extends Listener {
   /** Aborts with the `RunError` that should end the run. */
   signal: AbortSignal;
-  readStdin?(signal: AbortSignal): Promise<string>;
+  readStdin?(required: boolean, signal: AbortSignal): Promise<Input | undefined>;
 }
 
 /** A conversation of one turn. It never rejects, and leaves nothing behind. */
@@ -24,11 +27,27 @@ export async function runOnce(options: RunOptions, front: FrontEnd): Promise<Run
       if (!mayResume(options)) chooseModel(options);
       const place = mayResume(options) ? undefined : await findPlace(options, front.emit);
       // Before the session is locked, since the producer may be an earlier run of it.
-      const piped = (await front.readStdin?.(turn.signal)) ?? "";
+      const inputs = await gatherInputs(options, front, turn.signal);
       conversation = await Conversation.open(options, front, place);
-      return conversation.send(/\S/.test(piped) ? [{ text: piped }] : [], { ...turn, options: conversation.options });
+      return conversation.send(inputs, { ...turn, options: conversation.options });
     });
   } finally {
     await conversation?.close();
   }
+}
+
+export async function gatherInputs(
+  { file = [], cwd }: RunOptions,
+  front: FrontEnd,
+  signal: AbortSignal,
+): Promise<Input[]> {
+  const inputs: Input[] = [];
+  for (const name of new Set(file)) if (name !== "-") inputs.push(await readAttachment(name, cwd, signal));
+  const piped = await front.readStdin?.(file.includes("-"), signal);
+  if (piped && !("text" in piped && !/\S/.test(piped.text))) inputs.push(piped);
+  else if (file.includes("-"))
+    throw usageError("-f - needs input on stdin, and there is none.", "Check the command that feeds it.");
+  for (const input of inputs)
+    front.emit({ type: "info", message: `${input.name ?? "stdin"}: ${formatBytes(sizeOf(input))}` });
+  return inputs;
 }

@@ -1,10 +1,10 @@
 import type { Secrets } from "../config/secrets.js";
 import { messageOf, usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
-import type { UserMessage } from "../core/messages.js";
+import type { Attachment, UserMessage } from "../core/messages.js";
 import { estimateTokens, formatBytes, head } from "../core/text.js";
 import type { Temp } from "../system/temp.js";
-import type { Input } from "./input.js";
+import type { Input, TextInput } from "./input.js";
 
 const PREVIEW_CHARS = 2000;
 /** Left for the reply when the input takes all the rest. */
@@ -18,7 +18,7 @@ export interface Fitting {
   emit: Emit;
 }
 
-interface Part extends Input {
+interface Part extends TextInput {
   tokens: number;
   /** What stands for the text once it has gone to a file. */
   standIn?: string;
@@ -28,20 +28,23 @@ interface Part extends Input {
 export class Task {
   private readonly prompt?: string;
   private readonly parts: Part[];
+  private readonly attachments: Attachment[];
 
   /** With no prompt, stdin is the prompt. */
   constructor(prompt: string | undefined, inputs: Input[], secrets: Secrets) {
-    const words = prompt ?? inputs.find(({ name }) => name === undefined)?.text ?? "";
+    const texts = inputs.filter((input) => "text" in input);
+    this.attachments = inputs.filter((input) => "data" in input);
+    const words = prompt ?? texts.find(({ name }) => name === undefined)?.text ?? "";
     if (!/\S/.test(words)) throw usageError("The prompt is blank.", 'Pass the task with -p "…", or pipe it in.');
     this.prompt = prompt && secrets.mask(prompt);
-    this.parts = inputs.map((input) => {
+    this.parts = texts.map((input) => {
       const text = secrets.mask(input.text);
       return { ...input, text, tokens: estimateTokens(text) };
     });
   }
 
   get title(): string {
-    return this.prompt ?? this.parts[0]?.text ?? "";
+    return this.prompt ?? this.parts.at(-1)?.text ?? "";
   }
 
   /** Of the inputs that are still sent whole. */
@@ -70,7 +73,8 @@ export class Task {
     const blocks = this.parts.map(({ name, text, standIn = text }) =>
       name === undefined && this.prompt === undefined ? standIn : delimit(name, standIn),
     );
-    return { role: "user", content: [this.prompt ?? [], blocks].flat().join("\n\n") };
+    const attachments = this.attachments.length > 0 ? this.attachments : undefined;
+    return { role: "user", content: [this.prompt ?? [], blocks].flat().join("\n\n"), attachments };
   }
 }
 

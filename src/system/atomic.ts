@@ -14,6 +14,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { randomId } from "../core/text.js";
+import { confirmOpened } from "./paths.js";
 
 /**
  * Replaces the file at a real path, keeping its mode and owner, or leaves it as it was. Synchronous, so that no
@@ -27,6 +28,7 @@ export function writeAtomically(path: string, content: string | Buffer): void {
   const draft = join(dirname(path), `.agent-loop-${randomId(8)}`);
   const fd = openSync(draft, "wx", old ? 0o600 : 0o666);
   try {
+    confirmOpened(fd, draft);
     writeFileSync(fd, content);
     if (old) {
       keepOwner(fd, old.uid, old.gid);

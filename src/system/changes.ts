@@ -1,14 +1,14 @@
 import { existsSync, lstatSync, type Stats } from "node:fs";
 import { displayPath, isInside } from "./paths.js";
 import type { Processes } from "./processes.js";
-import { readRecords } from "./records.js";
+import { type Command, readRecords } from "./records.js";
 import { ripgrep } from "./ripgrep.js";
 
 /** A stamp for each file, by its path in the workspace. */
 type Snapshot = Map<string, number>;
 
 // The monitor is a command from the repository's own settings.
-const GIT_LIST: [string, ...string[]] = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "-co", "--exclude-standard"];
+const GIT_LIST: Command = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "-co", "--exclude-standard"];
 
 /** Notices files that were added, removed or rewritten, among those that git does not ignore. */
 export class Changes {
@@ -53,12 +53,7 @@ export class Changes {
     return files;
   }
 
-  private async add(
-    files: Snapshot,
-    folder: string,
-    command: [string, ...string[]],
-    signal: AbortSignal,
-  ): Promise<void> {
+  private async add(files: Snapshot, folder: string, command: Command, signal: AbortSignal): Promise<void> {
     const nested: string[] = [];
     const onRecord = (name: string): true => {
       const path = folder + name;

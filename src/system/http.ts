@@ -26,19 +26,36 @@ export class Http {
 
   async request(url: URL, { key, body, signal }: HttpRequest): Promise<HttpResponse> {
     const { origin } = url;
-    const dispatcher = this.dispatchers.get(origin) ?? this.connect(origin);
-    this.dispatchers.set(origin, dispatcher);
     const headers = {
       "user-agent": `agent-loop/${version}`,
       ...(key && { authorization: `Bearer ${key}` }),
       ...(body && { "content-type": "application/json" }),
     };
     const path = url.pathname + url.search;
-    return request.call(await dispatcher, { origin, path, method: body ? "POST" : "GET", headers, body, signal });
+    return request.call(await this.dispatcher(origin), {
+      origin,
+      path,
+      method: body ? "POST" : "GET",
+      headers,
+      body,
+      signal,
+    });
   }
+
+  /** The global `fetch` through the same proxy, for a library that wants one. */
+  readonly fetch = async (url: string | URL, init?: RequestInit): Promise<Response> => {
+    const dispatcher = await this.dispatcher(new URL(url).origin);
+    return fetch(url, dispatcher instanceof Client ? init : ({ ...init, dispatcher } as unknown as RequestInit));
+  };
 
   async close(): Promise<void> {
     await Promise.allSettled([...this.dispatchers.values()].map(async (open) => (await open).destroy()));
+  }
+
+  private dispatcher(origin: string): Promise<Dispatcher> {
+    const dispatcher = this.dispatchers.get(origin) ?? this.connect(origin);
+    this.dispatchers.set(origin, dispatcher);
+    return dispatcher;
   }
 
   private async connect(origin: string): Promise<Dispatcher> {

@@ -42,3 +42,9 @@ export function leavesRepo(path: string, workspace: string): boolean {
   const real = realPath(path);
   return !isInside(root, real) || /(^|\/)(\.git\/|\.env$|auth\.yaml$)/.test(relative(root, real));
 }
+
+/** A background job could swap a folder for a link after a real path was judged; Linux shows what was opened. */
+export function confirmOpened(fd: number, path: string): void {
+  if (process.platform !== "linux" || readlinkSync(`/proc/self/fd/${fd}`) === path) return;
+  throw new Error("it moved while it was being opened. Try again");
+}

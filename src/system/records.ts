@@ -2,6 +2,8 @@ import { abortable } from "../core/abort.js";
 import { head } from "../core/text.js";
 import type { Launch, Processes } from "./processes.js";
 
+export type Command = [file: string, ...args: string[]];
+
 export interface Listing extends Omit<Launch, "output"> {
   separator: string;
   /** Returns false once it has had enough. */
@@ -11,7 +13,7 @@ export interface Listing extends Omit<Launch, "output"> {
 /** Runs a program and hands over its output record by record, never holding the whole. */
 export async function readRecords(
   processes: Processes,
-  [file, ...args]: [string, ...string[]],
+  [file, ...args]: Command,
   { separator, onRecord, ...launch }: Listing,
   signal: AbortSignal,
 ): Promise<{ code: number; errors: string }> {

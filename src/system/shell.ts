@@ -3,6 +3,8 @@ import { ToolError } from "../core/tools.js";
 import { Capture } from "./capture.js";
 import { Pipes } from "./pipes.js";
 import type { Processes } from "./processes.js";
+import type { Command } from "./records.js";
+import type { Sandbox } from "./sandbox.js";
 import type { Temp } from "./temp.js";
 
 export const TIMED_OUT = 124;
@@ -35,6 +37,7 @@ export interface Job {
 export interface ShellSetup {
   workspace: string;
   env: Readonly<NodeJS.ProcessEnv>;
+  sandbox?: Sandbox;
   processes: Processes;
   temp: Temp;
   /** The most output that will be shown, in bytes. */
@@ -49,12 +52,14 @@ export class Shell {
   }
 
   async start(command: string): Promise<Job> {
-    const { workspace, env, processes, temp, shown } = this.setup;
+    const { workspace, env, sandbox, processes, temp, shown } = this.setup;
     if (command.includes("\0")) throw new ToolError("A command cannot hold a NUL character. Use printf '\\0'.");
     const output = new Capture(temp, shown);
     const pipe = await this.pipes.open((chunk) => output.write(chunk));
     const launch = { cwd: workspace, env: { ...env, ...UNATTENDED, PWD: workspace }, output: pipe.fd };
-    const { pid, stop, ...child } = await processes.start("bash", ["-c", "--", processes.tagged(command)], launch);
+    const bash: Command = ["bash", "-c", "--", processes.tagged(command)];
+    const [file, ...args] = sandbox?.wrap(bash) ?? bash;
+    const { pid, stop, ...child } = await processes.start(file, args, launch);
     const exited = child.exited.then(({ code }) => (pipe.drain(), code));
     if (pid === undefined) {
       const { failure = "" } = await child.exited;

@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { codeOf, unfinished } from "../core/endings.js";
 
@@ -34,6 +34,18 @@ export class Temp {
   }
 
   remove(): void {
-    if (this.made) rmSync(this.made, { recursive: true, force: true });
+    if (this.made) removeTree(this.made);
+  }
+}
+
+/** Go and others leave folders in their caches that nobody may write to, and so nobody may empty. */
+function removeTree(folder: string): void {
+  try {
+    chmodSync(folder, 0o700);
+    for (const entry of readdirSync(folder, { withFileTypes: true }))
+      if (entry.isDirectory()) removeTree(join(folder, entry.name));
+    rmSync(folder, { recursive: true, force: true });
+  } catch {
+    // It is gone already, or is no longer ours; neither should cost the run its result.
   }
 }

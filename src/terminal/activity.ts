@@ -50,7 +50,9 @@ export class Activity {
         return this.spinner.start(event.name);
       case "retry":
         this.held = "";
-        this.step(`round ${event.round} · ${event.reason} Retrying in ${formatSeconds(event.wait_ms)}.`);
+        this.step(
+          `round ${event.round} · ${event.reason}${event.wait_ms ? ` Retrying in ${formatSeconds(event.wait_ms)}.` : ""}`,
+        );
         return this.spinner.start("waiting to retry");
       case "verification":
         return this.step(

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../core/json.js";
 import { oneLine } from "../core/text.js";
 import type { Usage } from "../core/usage.js";
+import type { Quota } from "../provider/quota.js";
 import type { RunResult } from "../run/result.js";
 import { plain, red } from "./style.js";
 
@@ -23,4 +24,14 @@ export const formatDollars = (usd: number): string => `$${usd.toFixed(6).replace
 export function formatError({ kind, message, hint }: NonNullable<RunResult["error"]>): string {
   const [attempt, ...reason] = plain(message).split("\n");
   return [red(`✗ ${attempt}`), ...reason, `→ ${plain(hint)}`, `(${kind})`].join("\n  ");
+}
+
+export function formatQuota(quota: Quota): string[] {
+  const dollars = (usd: number | null): string => (usd === null ? "not reported" : formatDollars(usd));
+  const { cap_usd: cap, free_requests_left: left, free_requests_limit: limit } = quota;
+  return [
+    `spent: ${dollars(quota.spent_usd)} (today: ${dollars(quota.spent_today_usd)})`,
+    `cap: ${cap === null ? "none" : `${dollars(cap)} (left: ${dollars(quota.cap_left_usd)})`}`,
+    `free requests left today: ${left ?? "not reported"}${limit === null ? "" : ` of ${limit}`}`,
+  ];
 }

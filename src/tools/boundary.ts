@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { ToolError } from "../core/tools.js";
 import { isInside, realPath } from "../system/paths.js";
+import type { Sandbox } from "../system/sandbox.js";
 import { explainFileError } from "./open.js";
 
 export type Access = "read" | "write";
@@ -15,6 +16,7 @@ export interface BoundarySetup {
   roots: string[];
   /** Real paths of further folders that may be read. */
   readable: () => string[];
+  sandbox?: Sandbox;
   confirm?: Confirm;
 }
 
@@ -42,8 +44,13 @@ export class Boundary {
   /** The real path, if that kind of access to it is allowed. */
   async admit(path: string, access: Access, signal: AbortSignal): Promise<string> {
     const real = this.locate(path);
-    const { roots, readable, workspace } = this.setup;
-    const allowed = access === "read" ? [...roots, ...readable()] : roots;
+    const { roots, readable, workspace, sandbox } = this.setup;
+    if (sandbox?.forbids(real, access === "write")) {
+      throw new ToolError(
+        `The sandbox does not let you ${access} ${path}. Work inside ${workspace}, but not in .git or on key files; only the user can allow more, with --add-dir.`,
+      );
+    }
+    const allowed = [...roots, ...(access === "read" ? readable() : []), ...(sandbox ? [sandbox.scratch] : [])];
     if (allowed.some((root) => isInside(root, real)) || (await this.ask(real, access, signal))) return real;
     throw new ToolError(
       `${path} is outside the workspace. Use a path inside ${workspace}; only the user can allow more, with --add-dir.`,

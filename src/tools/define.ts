@@ -8,6 +8,7 @@ import { type Tool, ToolError } from "../core/tools.js";
 import type { Changes } from "../system/changes.js";
 import type { Http } from "../system/http.js";
 import type { Processes } from "../system/processes.js";
+import type { Sandbox } from "../system/sandbox.js";
 import type { Shell } from "../system/shell.js";
 import type { Temp } from "../system/temp.js";
 import type { Boundary } from "./boundary.js";
@@ -22,6 +23,7 @@ export interface ToolContext {
   /** Whether the model is also offered a shell. */
   hasShell: boolean;
   shell: Shell;
+  sandbox?: Sandbox;
   processes: Processes;
   temp: Temp;
   http: Http;

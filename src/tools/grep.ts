@@ -1,6 +1,7 @@
-import { closeSync, openSync, readSync } from "node:fs";
+import { closeSync, constants, openSync, readSync } from "node:fs";
 import type { Secrets } from "../config/secrets.js";
 import { head, tail } from "../core/text.js";
+import { confirmOpened } from "../system/paths.js";
 import { defineTool } from "./define.js";
 import { type Hit, search } from "./search.js";
 import { SECRET_MARGIN } from "./truncate.js";
@@ -43,9 +44,14 @@ function describe({ path, shown, detail }: Hit, secrets: Secrets): string {
 function aroundMatch(path: string, lineStart: number, column: number, secrets: Secrets): string {
   const lead = Math.min(column, SECRET_MARGIN);
   const buffer = Buffer.allocUnsafe(lead + SECRET_MARGIN);
-  const fd = openSync(path, "r");
-  const length = readSync(fd, buffer, 0, buffer.length, lineStart + column - lead);
-  closeSync(fd);
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  let length: number;
+  try {
+    confirmOpened(fd, path);
+    length = readSync(fd, buffer, 0, buffer.length, lineStart + column - lead);
+  } finally {
+    closeSync(fd);
+  }
   const text = secrets.mask(buffer.toString("utf8", 0, length).replace(/\r?\n[^]*/, ""));
   const at = secrets.mask(buffer.toString("utf8", 0, lead)).length;
   const [before, after] = [text.slice(0, at), text.slice(at)];

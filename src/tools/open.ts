@@ -2,14 +2,19 @@ import { constants, type Stats } from "node:fs";
 import { type FileHandle, open, stat } from "node:fs/promises";
 import { codeOf, messageOf } from "../core/endings.js";
 import { ToolError } from "../core/tools.js";
+import { confirmOpened } from "../system/paths.js";
 
 /** Opens a regular file for reading. `shown` is the path as the model wrote it. */
 export async function openFile(path: string, shown: string): Promise<FileHandle> {
+  let file: FileHandle | undefined;
   try {
     // Looked at first, because opening a FIFO or a device can block or have effects.
     requireFile(await stat(path), shown);
-    return await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    confirmOpened(file.fd, path);
+    return file;
   } catch (error) {
+    await file?.close();
     throw explainFileError(error, shown);
   }
 }

@@ -9,7 +9,7 @@ import { beforeNotice, MAX_LINE_CHARS, MAX_LINES, Page } from "./truncate.js";
 const NOTICE_BYTES = 110;
 const LINE_CUT = `[truncated at ${MAX_LINE_CHARS} characters; search the file or use a shell to see the rest]`;
 
-/** A reader that `roams` may go anywhere beside a shell, since the shell could. */
+/** A reader that `roams` may go anywhere beside an unsandboxed shell, since the shell could. */
 const reader = (name: string, roams: boolean): ToolDefinition =>
   defineTool({
     name,
@@ -37,8 +37,9 @@ const reader = (name: string, roams: boolean): ToolDefinition =>
         taking = page.take(`${number}\t${head(text, MAX_LINE_CHARS)}${text.length > MAX_LINE_CHARS ? LINE_CUT : ""}`);
       };
 
-      const { boundary, hasShell } = context;
-      const path = roams && hasShell ? boundary.locate(file_path) : await boundary.admit(file_path, "read", signal);
+      const { boundary, hasShell, sandbox } = context;
+      const path =
+        roams && hasShell && !sandbox ? boundary.locate(file_path) : await boundary.admit(file_path, "read", signal);
       const file = await openFile(path, file_path);
       let total: number;
       try {

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
 import { ToolError } from "../core/tools.js";
 import { displayPath, foldersFromRepoRoot, isInside } from "../system/paths.js";
-import { readRecords } from "../system/records.js";
+import { type Command, readRecords } from "../system/records.js";
 import { ripgrep, skippedFolders } from "../system/ripgrep.js";
 import type { ToolContext } from "./define.js";
 import { explainFileError, requireFile } from "./open.js";
@@ -32,7 +32,7 @@ export async function search(
   context: ToolContext,
   signal: AbortSignal,
 ): Promise<{ hits: Hit[]; notes: string[] }> {
-  const { workspace, boundary, processes, env } = context;
+  const { workspace, boundary, processes, env, sandbox } = context;
   const root = await boundary.admit(path, "read", signal);
   const single = isSingleFile(root, path);
   const cwd = single ? dirname(root) : root;
@@ -51,8 +51,13 @@ export async function search(
     if (filter.matches(name)) hits.push({ path: `${cwd}/${name}`, shown: prefix + name, detail });
     return hits.length < MAX_HITS;
   };
-  const command: [string, ...string[]] = [...base, ...filter.args, ...args, single ? `./${basename(root)}` : "./"];
-  const { code, errors } = await readRecords(processes, command, { cwd, env, separator, onRecord }, signal);
+  const command: Command = [...base, ...filter.args, ...args, single ? `./${basename(root)}` : "./"];
+  const { code, errors } = await readRecords(
+    processes,
+    sandbox?.wrap(command, [command[0], root]) ?? command,
+    { cwd, env, separator, onRecord },
+    signal,
+  );
   const unreadable = /\(os error \d+\)/.test(errors);
   if (code > 1 && !unreadable && !errors.includes("No files were searched")) {
     throw new ToolError(`${errors}\nUse Rust regex syntax (no look-around), and escape ( [ { to match them as text.`);

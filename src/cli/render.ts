@@ -1,0 +1,35 @@
+import { type Emit, isPublic } from "../core/events.js";
+import type { RunResult } from "../run/result.js";
+import { stdout } from "../terminal/output.js";
+import { plain } from "../terminal/style.js";
+import type { Flags } from "./flags.js";
+
+export const FORMATS = ["text", "json", "stream-json"];
+
+export const wantsJson = ({ outputFormat }: Flags): boolean =>
+  outputFormat === "json" || outputFormat === "stream-json";
+
+/** A listener that prints events, if the format has them. */
+export const eventPrinter =
+  ({ outputFormat }: Flags): Emit =>
+  (event) =>
+    outputFormat === "stream-json" && isPublic(event) && printLine(JSON.stringify(event));
+
+export function printResult(result: RunResult, flags: Flags): void {
+  const { answer } = result;
+  if (!wantsJson(flags)) {
+    if (answer !== null) stdout.write(`${stdout.isTerminal ? plain(answer) : answer}\n`);
+  } else if (flags.jsonSchema === undefined || answer === null) {
+    printLine(JSON.stringify(result));
+  } else {
+    // The answer is the data as the model wrote it, long numbers included.
+    printLine(JSON.stringify({ ...result, data: 0 }).replace(',"data":0,', () => `,"data":${answer},`));
+  }
+}
+
+/** One write, so that parallel runs can share a file. JSON may hold controls and line separators raw; this does not. */
+function printLine(json: string): void {
+  stdout.write(
+    `${json.replace(/[\x7f-\x9f\u2028\u2029]/g, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`)}\n`,
+  );
+}

@@ -1,0 +1,33 @@
+import { interrupted } from "./core/endings.js";
+import { type AgentEvent, isPublic } from "./core/events.js";
+import type { RunOptions } from "./run/options.js";
+import type { RunResult } from "./run/result.js";
+import { runOnce } from "./run/run.js";
+
+export type { ErrorKind, Status } from "./core/endings.js";
+export type { CustomTool } from "./core/tools.js";
+export type { Usage } from "./core/usage.js";
+export type { AgentEvent, RunResult };
+
+export interface AgentOptions extends Partial<RunOptions> {
+  prompt: string;
+  onEvent?: (event: AgentEvent) => void;
+  /** Aborting it ends the run as `interrupted`. */
+  signal?: AbortSignal;
+}
+
+/** Runs one task. It never rejects: a failure is a result with an `error`. */
+export async function runAgent({ onEvent, signal, cwd, env, ...options }: AgentOptions): Promise<RunResult> {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort(interrupted("the caller"));
+  if (signal?.aborted) abort();
+  signal?.addEventListener("abort", abort);
+  try {
+    return await runOnce(
+      { ...options, cwd: cwd ?? process.cwd(), env: { ...(env ?? process.env) } },
+      { signal: controller.signal, emit: (event) => isPublic(event) && onEvent?.(event) },
+    );
+  } finally {
+    signal?.removeEventListener("abort", abort);
+  }
+}
