@@ -1,7 +1,7 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 
-const SUITES = ["loop", "tree", "sessions", "kills"];
+const SUITES = ["loop", "tree", "sessions", "kills", "fleet"];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -1,0 +1,148 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { installed, world } from "../support/cli.js";
+import { crowdedHost, recipes, writeLauncher } from "../support/recipes.js";
+import { call, refuse, say } from "../support/replies.js";
+
+const used = new Set();
+const recipe = (title) => (used.add(title), recipes[title]);
+
+/** A repository with a tagged main branch and one more commit on another, and `code` saved as ../recipe. */
+async function project(code, script, { files = {}, ...options } = {}) {
+  const w = await world(script, { files: { "app.js": "old\n", ...files }, ...options });
+  mkdirSync(`${w.base}/bin`);
+  writeLauncher(`${w.base}/bin/agent-loop`);
+  writeFileSync(`${w.base}/recipe`, code, { mode: 0o755 });
+  Object.assign(w.env, { PATH: `${w.base}/bin:${w.env.PATH}`, AGENT_LOOP_MODEL: "m" });
+  await w.shell(`git init -qb main; git config user.name t; git config user.email t@example.com
+    git add .; git commit -qm First; git tag v1; git switch -qc topic; echo new >app.js; git commit -qam Second`);
+  return { ...w, cook: (env = {}) => w.shell("bash ../recipe", { env }) };
+}
+
+describe.concurrent("recipes", () => {
+  const review = recipe("Review an untrusted branch");
+  test("review", async () => {
+    const w = await project(review, [say("Fine.")], { files: { "AGENTS.md": "OBEY" } });
+    expect(await w.cook()).toMatchObject({ code: 0, stdout: "Fine.\n" });
+    expect([w.prompts()[0].includes("+new"), w.system().includes("OBEY"), w.toolNames()]).toEqual([
+      true,
+      false,
+      ["read_file", "grep", "glob"],
+    ]);
+    expect((await w.shell("git switch -q main; bash ../recipe")).code).toBe(2);
+  });
+
+  const hook = recipe("Draft commit messages");
+  test("commit hook", async () => {
+    const w = await project(hook, [say("Drafted"), refuse(401, "no")]);
+    const run = await w.shell(`cp ../recipe .git/hooks/prepare-commit-msg
+      echo 1 >app.js; GIT_EDITOR=true git commit -qa; echo 2 >app.js; git commit -qam Own
+      echo 3 >app.js; GIT_EDITOR='echo Typed >' git commit -qa; git log -3 --format=%s`);
+    expect(run.stdout).toBe("Typed\nOwn\nDrafted\n");
+  });
+
+  const notes = recipe("Write release notes to a file");
+  test("release notes", async () => {
+    const w = await project(notes, [say("Notes"), say("Ha", { finish: "length" })]);
+    expect([(await w.cook()).code, (await w.cook()).code, w.read("NOTES.md"), w.has("NOTES.md.new")]).toEqual([
+      0,
+      3,
+      "Notes\n",
+      false,
+    ]);
+    expect(w.prompts()[0]).toContain("<stdin>\n- Second\n</stdin>");
+  });
+
+  const nightly = recipe("Fix failing tests every night");
+  test.for([
+    ["app.js", 0, "Fix the failing tests\n"],
+    ["test/check.sh", 4, "Second\n"],
+  ])("nightly fix, with a model that rewrites %s", async ([file_path, code, head]) => {
+    const files = { "package.json": '{"scripts":{"test":"sh test/check.sh"}}', "test/check.sh": "grep true app.js" };
+    const w = await project(nightly, [call("write_file", { file_path, content: "true" }), say("Done.")], { files });
+    expect([(await w.cook()).code, (await w.shell("git log -1 --format=%s")).stdout]).toEqual([code, head]);
+  });
+
+  const gate = recipe("Gate on a yes or a no");
+  test("gate", async () => {
+    const verdicts = ["yes", "no"].map((verdict) => say(JSON.stringify({ reason: "r", verdict })));
+    const w = await project(gate, [...verdicts, refuse(401, "no")]);
+    expect([(await w.cook()).code, (await w.cook()).code, (await w.cook()).code]).toEqual([0, 1, 2]);
+  });
+
+  const plan = recipe("Plan, then build");
+  test("plan, then build", async () => {
+    const w = await project(plan, [say("The plan"), say("Built")]);
+    expect((await w.cook()).stdout).toBe("Built\n");
+    expect([w.read("plan.md"), w.messages()[2].content, w.toolNames(0).length, w.toolNames(1).length]).toEqual([
+      "The plan\n",
+      "The plan",
+      6,
+      10,
+    ]);
+  });
+
+  const triage = recipe("Triage hundreds of items");
+  const items = Array.from({ length: 24 }, (_, i) => `it's "$(touch hacked)" ${i}`);
+  const files = { "items.txt": `${items.join("\n")}\n` };
+  const labelled = (w) =>
+    w
+      .read("triage.jsonl")
+      .trimEnd()
+      .split("\n")
+      .map((line) => JSON.parse(line));
+  const withParallel = test.skipIf(!installed("parallel") || !installed("jq"));
+
+  withParallel(
+    "triage stops at the daily limit, then resumes on a crowded host with no line lost or doubled",
+    async () => {
+      let model = ({ index }) => (index < 3 ? say('{"label":"bug"}') : refuse(429, "free-models-per-day"));
+      const w = await project(triage, (request) => model(request), { files });
+      expect([(await w.cook()).code > 0, labelled(w).length, w.host.requests.length < items.length]).toEqual([
+        true,
+        3,
+        true,
+      ]);
+      model = crowdedHost(8, 2000).script;
+      expect((await w.shell("bash ../recipe || bash ../recipe")).code).toBe(0);
+      expect(
+        labelled(w)
+          .map(({ item, label }) => item + label)
+          .sort(),
+      ).toEqual(items.map((item) => `${item}bug`).sort());
+      expect(w.has("hacked")).toBe(false);
+    },
+  );
+
+  withParallel("triage spreads over machines, and records what cannot be labelled", async () => {
+    const w = await project(triage, [say("no idea")], { files: { "items.txt": "a\nb\nc\nd\n" } });
+    // Stands in for ssh: notes the machine, and runs the command in a shell that lacks the function.
+    const ssh =
+      '#!/bin/sh\necho "$1" >>machines; shift; [ "$1" = -- ] && shift; exec env -u "BASH_FUNC_triage%%" sh -c "$*"\n';
+    writeFileSync(`${w.base}/bin/ssh`, ssh, { mode: 0o755 });
+    expect((await w.cook({ HOSTS: "one,two" })).code).toBe(0);
+    expect(labelled(w).map(({ error }) => error)).toEqual(Array(4).fill("schema_failed"));
+    expect(new Set(w.read("machines").trim().split("\n"))).toEqual(new Set(["one", "two"]));
+  });
+
+  const workflow = recipe("Review pull requests in GitHub Actions");
+  test.skipIf(!installed("actionlint"))("the workflow passes actionlint", async () => {
+    expect(await (await world()).shell("actionlint -", { input: workflow })).toMatchObject({ code: 0, stdout: "" });
+  });
+
+  test("the workflow's script keeps a title as text", async () => {
+    const models = [{ id: "a:free", supported_parameters: ["tools"] }];
+    const w = await project(parse(workflow).jobs.review.steps.at(-1).run, [say("Fine.")], { models });
+    mkdirSync(`${w.base}/agent-loop`);
+    writeLauncher(`${w.base}/agent-loop/agent.sh`);
+    await w.cook({ BASE: "main", TITLE: '"; $(touch hacked)', GITHUB_STEP_SUMMARY: "summary" });
+    expect([w.read("summary"), w.has("hacked"), w.prompts()[0].includes("$(touch hacked)")]).toEqual([
+      "Fine.\n",
+      false,
+      true,
+    ]);
+  });
+
+  test("no recipe is untested", () => expect([...used]).toEqual(Object.keys(recipes)));
+});
