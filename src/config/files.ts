@@ -1,6 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { codeOf, messageOf, startError } from "../core/endings.js";
 
+const MAX_BYTES = 1024 ** 2;
+
 /** Folders and FIFOs count as absent: `.env` is often a Python virtual environment. */
 export function isFile(path: string): boolean {
   try {
@@ -14,6 +16,7 @@ export function isFile(path: string): boolean {
 export function readText(path: string): string {
   let bytes: Buffer;
   try {
+    if (statSync(path).size > MAX_BYTES) throw new Error("it is over 1 MB");
     bytes = readFileSync(path);
   } catch (error) {
     const reason = `${path} cannot be read (${codeOf(error) || messageOf(error)}).`;

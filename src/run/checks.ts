@@ -41,7 +41,7 @@ export function detectCheck(workspace: string, emit: Emit): string | undefined {
     /^\[(tool[.:])?pytest/m.test(text(name)),
   );
   if (configured || has("pytest.ini") || has("conftest.py") || hasPythonTests(workspace)) return "pytest";
-  const target = /^(?:[\w.-]+ )*test(?: [\w.-]+)*[ \t]*:(?!:?=)/m;
+  const target = /^(?:[\w.-]+ )*test(?: [\w.-]+)*[ \t]*:(?![^;\n]*=)/m;
   return ["GNUmakefile", "makefile", "Makefile"].some((name) => target.test(text(name))) ? "make test" : undefined;
 }
 
@@ -57,9 +57,14 @@ function packageTest(workspace: string): string {
 function hasPythonTests(workspace: string): boolean {
   return [".", "tests", "test"].some((folder) => {
     try {
-      return readdirSync(join(workspace, folder)).some((name) => /^(test_.*|.*_test|conftest)\.py$/.test(name));
+      const names = readdirSync(join(workspace, folder), { recursive: folder !== ".", encoding: "utf8" });
+      return names.some((name) => /(^|\/)(test_[^/]*|[^/]*_test|conftest)\.py$/.test(name));
     } catch {
       return false;
     }
   });
 }
+
+/** pytest as its project runs it: from its virtual environment, if it has one, and able to import its top level. */
+export const checkScript = (check: string): string =>
+  check === "pytest" ? 'PATH="$PWD/.venv/bin:$PATH" PYTHONPATH="$PWD${PYTHONPATH:+:$PYTHONPATH}" pytest' : check;

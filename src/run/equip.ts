@@ -105,7 +105,7 @@ async function toolContext(
   secrets.learn({ TAVILY_API_KEY: tavilyKey });
   const readable = (): string[] => [...skills.map(({ folder }) => folder), ...(temp.made ? [temp.made] : [])];
   const boundary = new Boundary({ workspace, home: homeDir(env), roots, readable, sandbox, confirm });
-  const changes = offers(...EDITORS) ? new Changes(workspace, env, processes) : undefined;
+  const changes = offers(...EDITORS) ? new Changes(roots, env, processes) : undefined;
   const hasShell = offers(...SHELLS);
   return {
     workspace,

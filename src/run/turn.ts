@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Outcome } from "../agent/loop.js";
 import { timeLimit, type TimeLimit } from "../core/abort.js";
 import { asRunError, unfinished } from "../core/endings.js";
@@ -31,6 +32,8 @@ export async function takeTurn(
       unfinished("timeout", `The time limit of ${formatSeconds(ms ?? 0)} ran out.`, "Raise --timeout.");
     limit = ms === undefined ? undefined : timeLimit(signal, ms, timedOut);
     signal = limit?.signal ?? signal;
+    // Calls that run side by side all listen to it, and Node would warn of a leak.
+    setMaxListeners(0, signal);
     signal.throwIfAborted();
     const outcome = await work({ options, tally, signal, deadline: ms && tally.started + ms });
     signal.throwIfAborted();

@@ -6,6 +6,7 @@ import { TIMED_OUT } from "../system/shell.js";
 import { resultOf } from "../tools/command.js";
 import type { ToolContext } from "../tools/define.js";
 import { truncate } from "../tools/truncate.js";
+import { checkScript } from "./checks.js";
 import type { Turn } from "./turn.js";
 
 const CHECK_MS = 600_000;
@@ -64,9 +65,11 @@ export class Verifier implements Gate {
     const shown = context.secrets.mask(command);
     const timeout = turn.deadline === undefined ? CHECK_MS : Infinity;
     context.emit({ type: "waiting", on: shown });
-    const job = await context.shell.start(command);
+    const job = await context.shell.start(checkScript(command));
     const code = await job.wait(timeout, signal);
     const output = truncate(await resultOf(job, code, timeout), context.limits.other, context);
+    // A test server left behind would fail the next check.
+    await job.stop();
     const verdict = { command: shown, passed: code === 0 };
     turn.tally.verification = verdict;
     context.emit({ type: "verification", ...verdict, exit_code: code ?? TIMED_OUT, output });
@@ -77,7 +80,10 @@ export class Verifier implements Gate {
         `\`${shown}\` still fails with exit code ${code ?? TIMED_OUT}:`,
         ...output.trimEnd().split("\n").slice(1).slice(-10),
       ].join("\n"),
-      hint: "Look at the changes, which are left in place, or pass a stronger model with -m.",
+      hint:
+        code === 127
+          ? "Install what the check needs, or name another with --verify."
+          : "Look at the changes, which are left in place, or pass a stronger model with -m.",
     });
     return { feedback: `You are not done: \`${shown}\` failed. Fix the cause, then answer again.\n${output}`, error };
   }

@@ -1,23 +1,32 @@
-import { existsSync, lstatSync, type Stats } from "node:fs";
+import { lstatSync, type Stats } from "node:fs";
 import { displayPath, isInside } from "./paths.js";
 import type { Processes } from "./processes.js";
 import { type Command, readRecords } from "./records.js";
-import { ripgrep } from "./ripgrep.js";
+import { BUILD_FOLDERS, ripgrep } from "./ripgrep.js";
 
-/** A stamp for each file, by its path in the workspace. */
+/** A stamp for each file, by its real path. */
 type Snapshot = Map<string, number>;
 
 // The monitor is a command from the repository's own settings.
 const GIT_LIST: Command = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "-co", "--exclude-standard"];
 
+/** Only a top-level build folder is surely not source. */
+const plainList = (): Command => [
+  ...ripgrep(),
+  ...["--files", "--no-require-git", "--no-ignore-parent", "--glob=!__pycache__/"],
+  ...BUILD_FOLDERS.map((name) => `--glob=!/${name}/`),
+];
+
 /** Notices files that were added, removed or rewritten, among those that git does not ignore. */
 export class Changes {
   private before?: Snapshot;
-  private byGit?: boolean;
+  /** The roots that git can list. */
+  private repos?: string[];
   private readonly written = new Set<string>();
 
+  /** The first of `roots` is the workspace. */
   constructor(
-    private readonly workspace: string,
+    private readonly roots: string[],
     private readonly env: Readonly<NodeJS.ProcessEnv>,
     private readonly processes: Processes,
   ) {}
@@ -29,58 +38,57 @@ export class Changes {
 
   /** A tool wrote this real path, perhaps where no snapshot looks. */
   wrote(path: string): void {
-    if (!this.byGit || !isInside(this.workspace, path)) this.written.add(displayPath(this.workspace, path));
+    if (!this.repos?.some((root) => isInside(root, path))) this.written.add(path);
   }
 
   async list(signal: AbortSignal): Promise<string[]> {
     const { before } = this;
     if (!before) return [];
     const after = await this.snapshot(signal);
-    const changed = new Set([...this.written].filter((path) => existsSync(this.absolute(path))));
+    const changed = new Set([...this.written].filter(stat));
     for (const [path, stamp] of after) if (before.get(path) !== stamp) changed.add(path);
     // A file also leaves the listing when it becomes ignored.
-    for (const [path, stamp] of before) if (!after.has(path) && stampOf(this.stat(path)) !== stamp) changed.add(path);
-    return [...changed].sort();
+    for (const [path, stamp] of before) if (!after.has(path) && stampOf(stat(path)) !== stamp) changed.add(path);
+    return [...changed].map((path) => displayPath(this.roots[0] ?? "", path)).sort();
   }
 
   private async snapshot(signal: AbortSignal): Promise<Snapshot> {
     const files: Snapshot = new Map();
-    if (this.byGit !== false) await this.add(files, "", GIT_LIST, signal);
-    // git lists nothing outside a repository, in one it distrusts, and in a folder that it ignores.
-    this.byGit ??= files.size > 0;
-    if (!this.byGit)
-      await this.add(files, "", [...ripgrep(false), "--files", "--no-ignore-parent", "--no-ignore-dot"], signal);
+    const repos: string[] = [];
+    for (const root of this.roots) {
+      // git lists nothing outside a repository, in one that it distrusts, and in a folder that it ignores.
+      const byGit = (this.repos?.includes(root) ?? true) && (await this.add(files, root, GIT_LIST, signal));
+      if (byGit) repos.push(root);
+      else await this.add(files, root, plainList(), signal);
+    }
+    this.repos ??= repos;
     return files;
   }
 
-  private async add(files: Snapshot, folder: string, command: Command, signal: AbortSignal): Promise<void> {
+  /** Whether `command` listed anything in `folder`. */
+  private async add(files: Snapshot, folder: string, command: Command, signal: AbortSignal): Promise<boolean> {
     const nested: string[] = [];
+    let listed = false;
     const onRecord = (name: string): true => {
-      const path = folder + name;
-      const stats = this.stat(path);
+      const path = `${folder}/${name}`;
+      const stats = stat(path);
+      listed = true;
       // git shows a submodule or a nested repository as one entry.
-      if (stats?.isDirectory()) nested.push(path.replace(/\/?$/, "/"));
+      if (stats?.isDirectory() && name !== "./") nested.push(path.replace(/\/$/, ""));
       else if (stats) files.set(path, stampOf(stats));
       return true;
     };
-    const listing = { cwd: this.absolute(folder), env: this.env, separator: "\0", onRecord };
-    await readRecords(this.processes, command, listing, signal);
-    for (const path of nested) {
-      if (path !== folder && this.stat(`${path}.git`) && !path.endsWith("/./"))
-        await this.add(files, path, command, signal);
-    }
+    await readRecords(this.processes, command, { cwd: folder, env: this.env, separator: "\0", onRecord }, signal);
+    for (const path of nested) if (stat(`${path}/.git`)) await this.add(files, path, command, signal);
+    return listed;
   }
+}
 
-  private absolute(path: string): string {
-    return path.startsWith("/") ? path : `${this.workspace}/${path}`;
-  }
-
-  private stat(path: string): Stats | undefined {
-    try {
-      return lstatSync(this.absolute(path), { throwIfNoEntry: false });
-    } catch {
-      return undefined;
-    }
+function stat(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
   }
 }
 

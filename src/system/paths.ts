@@ -1,5 +1,5 @@
 import { existsSync, readlinkSync, realpathSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { codeOf } from "../core/endings.js";
 
 const MAX_LINKS = 40;
@@ -10,6 +10,9 @@ export const isInside = (folder: string, path: string): boolean =>
 /** Relative where that is shorter to read: inside the workspace. */
 export const displayPath = (workspace: string, path: string): string =>
   isInside(workspace, path) ? relative(workspace, path) || "." : path;
+
+/** Like `resolve`, but leaves `..` to the file system: after a link it leads to the target's parent. */
+export const under = (folder: string, path: string): string => (path.startsWith("/") ? path : `${folder}/${path}`);
 
 /** Where an absolute path really leads, even if it, or the target of a link in it, does not exist yet. */
 export function realPath(path: string, links = 0): string {
@@ -26,7 +29,7 @@ export function realPath(path: string, links = 0): string {
   } catch {
     return real;
   }
-  return realPath(resolve(parent, target), links + 1);
+  return realPath(under(parent, target), links + 1);
 }
 
 /** The folders from the root of the git repository down to `folder`; empty outside a repository. */
@@ -40,7 +43,7 @@ export function foldersFromRepoRoot(folder: string): string[] {
 export function leavesRepo(path: string, workspace: string): boolean {
   const [root = workspace] = foldersFromRepoRoot(workspace);
   const real = realPath(path);
-  return !isInside(root, real) || /(^|\/)(\.git\/|\.env$|auth\.yaml$)/.test(relative(root, real));
+  return !isInside(root, real) || /(^|\/)(\.git\/|\.env(\.[^/]*)?$|auth\.yaml$)/.test(relative(root, real));
 }
 
 /** A background job could swap a folder for a link after a real path was judged; Linux shows what was opened. */

@@ -1,10 +1,15 @@
-import { abortable } from "../core/abort.js";
+import { abortable, sleep } from "../core/abort.js";
 import { stderr } from "./output.js";
 import { plain, yellow } from "./style.js";
+
+const TYPED_AHEAD_MS = 50;
 
 /** Asks on the terminal, in its own line mode, so that Ctrl+C stays a signal. Anything but a yes is a no. */
 export async function confirm(question: string, signal: AbortSignal): Promise<boolean> {
   const { stdin } = process;
+  // What was typed before the question is no answer to it.
+  stdin.resume();
+  await sleep(TYPED_AHEAD_MS, signal);
   if (stdin.readableEnded) return false;
   stderr.write(`${yellow(`? ${plain(question).replace(/\s/g, " ")}`)} [y/n] `);
   let listener: (line?: Buffer) => void = () => {};

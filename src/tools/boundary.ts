@@ -1,6 +1,5 @@
-import { resolve } from "node:path";
 import { ToolError } from "../core/tools.js";
-import { isInside, realPath } from "../system/paths.js";
+import { isInside, realPath, under } from "../system/paths.js";
 import type { Sandbox } from "../system/sandbox.js";
 import { explainFileError } from "./open.js";
 
@@ -31,7 +30,7 @@ export class Boundary {
   locate(path: string): string {
     try {
       return realPath(
-        resolve(
+        under(
           this.setup.workspace,
           path.replace(/^~(?=\/|$)/, () => this.setup.home),
         ),

@@ -5,6 +5,8 @@ const COMPARED_CHARS = 200;
 export function nearestText(content: Buffer, wanted: string): string {
   if (content.includes(0)) return "The file is binary or UTF-16, not UTF-8 text.";
   if (/^\d+\t/.test(wanted)) return "Leave out the line numbers: they are not part of the file.";
+  if (wanted.includes("\uFFFD"))
+    return "\uFFFD stands for bytes that are not UTF-8. Match only text before or after it.";
   const lines = content.toString().split(/\r?\n/);
   const wantedLines = wanted.split("\n");
   // The longest line says most about where the text was meant to be.

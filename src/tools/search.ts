@@ -3,7 +3,7 @@ import { basename, dirname, relative } from "node:path";
 import { ToolError } from "../core/tools.js";
 import { displayPath, foldersFromRepoRoot, isInside } from "../system/paths.js";
 import { type Command, readRecords } from "../system/records.js";
-import { ripgrep, skippedFolders } from "../system/ripgrep.js";
+import { ALWAYS_SKIPPED, BUILD_FOLDERS, ripgrep } from "../system/ripgrep.js";
 import type { ToolContext } from "./define.js";
 import { explainFileError, requireFile } from "./open.js";
 
@@ -37,11 +37,20 @@ export async function search(
   const single = isSingleFile(root, path);
   const cwd = single ? dirname(root) : root;
   const filter = await globFilter(glob, cwd);
-  const inRepo = foldersFromRepoRoot(cwd).length > 0;
-  const below = isInside(workspace, cwd) ? relative(workspace, cwd) : cwd;
-  const inSkipped = below.split("/").some((name) => skippedFolders(inRepo).includes(name));
-  // Inside a skipped folder, such as a package in node_modules, its dist/ is what is wanted.
-  const base = inSkipped ? ([...ripgrep(true), "--no-ignore"] as const) : ripgrep(inRepo);
+  const target = single ? `./${basename(root)}` : "./";
+  const run = (
+    own: string[],
+    separator: string,
+    onRecord: (record: string) => boolean,
+  ): ReturnType<typeof readRecords> => {
+    const command: Command = [...ripgrep(), ...skipping(workspace, cwd), ...own, target];
+    return readRecords(
+      processes,
+      sandbox?.wrap(command, [command[0], root]) ?? command,
+      { cwd, env, separator, onRecord },
+      signal,
+    );
+  };
 
   const hits: Hit[] = [];
   const prefix = cwd === workspace ? "" : displayPath(workspace, cwd).replace(/\/?$/, "/");
@@ -51,24 +60,32 @@ export async function search(
     if (filter.matches(name)) hits.push({ path: `${cwd}/${name}`, shown: prefix + name, detail });
     return hits.length < MAX_HITS;
   };
-  const command: Command = [...base, ...filter.args, ...args, single ? `./${basename(root)}` : "./"];
-  const { code, errors } = await readRecords(
-    processes,
-    sandbox?.wrap(command, [command[0], root]) ?? command,
-    { cwd, env, separator, onRecord },
-    signal,
-  );
+  const { code, errors } = await run([...filter.args, ...args], separator, onRecord);
+  // If a .gitignore further up hides every file here, then the path points inside something ignored.
+  if (hits.length === 0 && (await run(["--files", "--quiet"], "\0", () => false)).code === 1) {
+    await run(["--no-ignore-parent", ...filter.args, ...args], separator, onRecord);
+  }
   const unreadable = /\(os error \d+\)/.test(errors);
   if (code > 1 && !unreadable && !errors.includes("No files were searched")) {
-    throw new ToolError(`${errors}\nUse Rust regex syntax (no look-around), and escape ( [ { to match them as text.`);
+    const fault = errors.includes("--multiline") ? "A pattern matches within one line." : errors;
+    throw new ToolError(`${fault}\nUse Rust regex syntax (no look-around), and escape ( [ { to match them as text.`);
   }
   const notes = [
     hits.length === 0 &&
-      "No matches. Ignored files, .git, node_modules and build folders were skipped; set path to search inside one.",
+      `No matches${glob ? ` (the glob is relative to ${path})` : ""}. Ignored files, links, .git, node_modules and build folders were skipped; set path to search inside one.`,
     hits.length >= MAX_HITS && `[truncated: stopped at ${MAX_HITS} matches. Narrow the pattern or the path]`,
     unreadable && `Some files could not be read: ${errors.split("\n", 1).join()}`,
   ];
   return { hits, notes: notes.filter((note) => note !== false) };
+}
+
+/** ripgrep's arguments for what to skip in `folder`. */
+function skipping(workspace: string, folder: string): string[] {
+  const builds = foldersFromRepoRoot(folder).length > 0 ? [] : BUILD_FOLDERS;
+  const below = isInside(workspace, folder) ? relative(workspace, folder) : folder;
+  // Inside a skipped folder, such as a package in node_modules, its dist/ is what is wanted.
+  if (below.split("/").some((name) => [...ALWAYS_SKIPPED, ...builds].includes(name))) return ["--no-ignore"];
+  return builds.length > 0 ? ["--no-require-git", ...builds.map((name) => `--glob=!${name}/`)] : [];
 }
 
 function isSingleFile(root: string, shown: string): boolean {
@@ -88,13 +105,20 @@ async function globFilter(
 ): Promise<{ args: string[]; matches(name: string): boolean }> {
   if (!glob) return { args: [], matches: () => true };
   if (glob.startsWith("!")) return { args: [`--glob=${glob}`], matches: () => true };
-  const pattern = glob.startsWith(`${folder}/`) ? `.${glob.slice(folder.length)}` : glob;
+  const pattern = (glob.startsWith(`${folder}/`) ? `.${glob.slice(folder.length)}` : glob)
+    .replace(/, +(?=[^{]*\})/g, ",")
+    .replace(/\/$/, "/**");
   if (/^(\/|\.\.\/|~\/)/.test(pattern)) throw new ToolError("A glob is relative to path. Put the folder in path.");
   const { default: picomatch } = await import("picomatch");
-  // Parentheses are part of many folder names, and mean nothing in the globs that are promised.
-  const matches = picomatch((pattern.includes("/") ? pattern : `**/${pattern}`).replace(/(?<!\\)[()]/g, "\\$&"), {
-    dot: true,
-  });
+  // Web frameworks name folders (group) and [...slug].
+  const matches = picomatch(
+    (pattern.includes("/") ? pattern : `**/${pattern}`).replace(/(?<!\\)[()]|\[+\.{3}\w+\]+/g, (text) =>
+      text.replace(/[()[\]]/g, "\\$&"),
+    ),
+    {
+      dot: true,
+    },
+  );
   const last = /(?:^|\/)((?:[\w.*?-]|\{[\w.-]+(?:,[\w.-]+)+\})+)$/.exec(pattern)?.[1];
   const narrows = last && !last.includes("**") && !/\{.*\.\..*\}/.test(last);
   return { args: narrows ? [`--type-add=glob:${last}`, "--type=glob"] : [], matches: (name) => matches(name) };

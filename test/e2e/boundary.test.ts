@@ -83,6 +83,7 @@ describe.concurrent("the workspace boundary", () => {
       body.messages.length > 2 ? say("ok") : calls([read("../work-2/f"), read("../other")]);
     const w = await world(script, { files });
     const t = terminal(w, "agent -m m -p x --plan");
+    t.type("n\r");
     await t.see("work-2/f, outside the workspace? [y/n]");
     t.type("y\r");
     await t.see("other, outside the workspace? [y/n]");

@@ -67,6 +67,13 @@ describe.concurrent("writing", () => {
     ]);
   });
 
+  test("after a link, .. means what it means to the shell", async () => {
+    const run = await useTools([["write_file", { file_path: "link/../f", content: "x" }]], {
+      setup: "mkdir -p a/b; ln -s a/b link",
+    });
+    expect([run.has("a/f"), run.has("f")]).toEqual([true, false]);
+  });
+
   test("a FIFO or a folder is not replaced", async () => {
     const writes = ["fifo", ".", "dir/"].map((file_path) => ["write_file", { file_path, content: "" }]);
     expect((await useTools(writes, { setup: "mkfifo fifo" })).results().join()).toMatch(
@@ -145,6 +152,22 @@ describe.concurrent("searching", () => {
 
   test("outside a repository, .gitignore still counts and build folders are skipped", async () => {
     expect(await found("glob", { pattern: "*.ts" }, "")).toBe(".hidden/b.ts a.ts src/c.ts");
+  });
+
+  test.for([
+    ["out/*", { pattern: "*", path: "out" }, "out/[...all]/a"],
+    ["", { pattern: "out/[...all]/*" }, "out/[...all]/a"],
+    ["", { pattern: "out/" }, "out/[...all]/a"],
+    ["*", { pattern: "{x, a}" }, "out/[...all]/a"],
+  ])("with %j in a .gitignore further up, glob %j", async ([ignored, args, result]) => {
+    const tree = { "../.gitignore": ignored.replace("out", "work/out"), "out/[...all]/a": "", ".ignore": "a" };
+    expect((await useTools([["glob", args]], { files: tree })).results()).toEqual([result]);
+  });
+
+  test("many searches at once leave stderr empty", async () => {
+    expect((await useTools(Array(16).fill(["grep", { pattern: "N" }]), { files, args: ["--plan", "-q"] })).stderr).toBe(
+      "",
+    );
   });
 
   test("glob puts the newest first", async () => {

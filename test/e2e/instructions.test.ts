@@ -27,7 +27,7 @@ describe.concurrent("AGENTS.md", () => {
     expect(run.system()).not.toMatch(/ROOT|MINE/);
   });
 
-  test.for(["../out/SKILL.md", ".git/config"])(
+  test.for(["../out/SKILL.md", ".git/config", ".env.local"])(
     "a link to %s is skipped with a warning, as a skill's is",
     async (target) => {
       const w = await world(undefined, { files: { [target]: skill("s", "PRIVATE") } });

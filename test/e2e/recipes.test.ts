@@ -119,7 +119,7 @@ describe.concurrent("recipes", () => {
     const w = await project(triage, [say("no idea")], { files: { "items.txt": "a\nb\nc\nd\n" } });
     // Stands in for ssh: notes the machine, and runs the command in a shell that lacks the function.
     const ssh =
-      '#!/bin/sh\necho "$1" >>machines; shift; [ "$1" = -- ] && shift; exec env -u "BASH_FUNC_triage%%" sh -c "$*"\n';
+      '#!/bin/sh\necho "$1" >>machines; shift; [ "$1" = -- ] && shift; exec env -u "BASH_FUNC_triage%%" SHELL=bash sh -c "$*"\n';
     writeFileSync(`${w.base}/bin/ssh`, ssh, { mode: 0o755 });
     expect((await w.cook({ HOSTS: "one,two" })).code).toBe(0);
     expect(labelled(w).map(({ error }) => error)).toEqual(Array(4).fill("schema_failed"));

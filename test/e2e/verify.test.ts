@@ -25,7 +25,7 @@ const PROJECTS = {
   },
   pytest: {
     "add.py": "def add(a, b):\n    return a - b\n",
-    "test_add.py": "from add import add\ndef test_add():\n    assert add(2, 3) == 5\n",
+    "tests/unit/test_add.py": "from add import add\ndef test_add():\n    assert add(2, 3) == 5\n",
   },
 };
 
@@ -69,7 +69,7 @@ describe.concurrent("detection", () => {
     [{ "pyproject.toml": "[project]" }, undefined],
     [{ "package.json": `${manifest("x")},` }, "npm test"],
     [{ Makefile: "all test: x\r\n" }, "make test"],
-    [{ Makefile: "test := 1\nunit-test:\n.PHONY: test\n" }, undefined],
+    [{ Makefile: "test := 1\ntest: A += 1\nunit-test:\n.PHONY: test\n" }, undefined],
   ])("%j gives %s", async ([files, check]) => {
     expect(/`(.*)` is run for you/.exec((await agent(undefined, ["--build"], { files })).system())?.[1]).toBe(check);
   });
@@ -93,6 +93,9 @@ describe.concurrent("when the check runs", () => {
     ["touch new", repo, 4],
     ["touch new", "", 4],
     ["rm f", repo, 4],
+    ["rm -rf .git; touch new", repo, 4],
+    ["mkdir -p src/build; touch src/build/a", "", 4],
+    ["mkdir build; touch build/a", "", 0],
     ["ln -s f link", repo, 4],
     ["cp -p f ../was; printf b >f; touch -r ../was f", repo, 4],
     ["echo x >forced.log", repo, 4],
@@ -106,6 +109,18 @@ describe.concurrent("when the check runs", () => {
   test("a write in an added folder counts", async () => {
     const args = ["--build", "--add-dir", "../home"];
     expect((await useTools([["write_file", { file_path: "../home/x", content: "" }]], { files, args })).code).toBe(4);
+  });
+
+  test("so does a command's", async () => {
+    const args = ["--build", "--add-dir", "../home"];
+    const env = { AGENT_LOOP_NO_SESSION: "1" };
+    expect((await useTools([["run_command", { command: "touch ~/x" }]], { files, args, env })).code).toBe(4);
+  });
+
+  test("what one check leaves running is gone before the next", async () => {
+    const check =
+      "if [ -e pid ]; then ! grep -q '^State:.[^Z]' /proc/$(cat pid)/status; else sleep 99 & echo $! >pid; false; fi";
+    expect((await agent(undefined, ["--verify", check])).code).toBe(0);
   });
 
   test("--no-verify turns it off, and the default tools have none", async () => {
