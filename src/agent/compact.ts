@@ -7,31 +7,31 @@ const SMALL_TOKENS = 50;
 
 export type Summarise = (old: Message[], tokens: number) => Promise<string>;
 
-export const isPrompt = (message: Message): boolean => message.role === "user" && !message.note;
-
 /**
- * Shrinks all but the user's task to `room` tokens, by the cheapest means that is enough: stubs, then a summary,
+ * Shrinks all but the `pinned` prompts to `room` tokens, by the cheapest means that is enough: stubs, then a summary,
  * then cuts. Returns the same list if there is nothing to do.
  */
-export async function compact(messages: Message[], room: number, summarise: Summarise): Promise<Message[]> {
-  const task = messages.findLast(isPrompt);
-  const weigh = (list: Message[]): number => tokensIn(list.filter((message) => message !== task));
+export async function compact(
+  messages: Message[],
+  pinned: Set<Message>,
+  room: number,
+  summarise: Summarise,
+): Promise<Message[]> {
+  const weigh = (list: Message[]): number => tokensIn(list.filter((message) => !pinned.has(message)));
   if (weigh(messages) <= room) return messages;
-  const newest = messages.findLastIndex((message) => message.role === "assistant" || message === task);
+  const newest = messages.findLastIndex((message) => message.role === "assistant" || pinned.has(message));
 
   // Well below the room, because each compaction costs the host's cache.
   let result = stubOldResults(messages, newest, weigh(messages) - room / 2);
   if (weigh(result) <= room) return result;
 
-  const cut = oldTurnsEnd(result, newest, room, task);
+  const cut = oldTurnsEnd(result, newest, room, pinned);
   // A summary is a request, so it has to be worth one.
   if (weigh(result.slice(0, cut)) > room / 3) {
     const old = messages.slice(0, cut);
-    const first = old.find(isPrompt);
-    const pinned = old.filter((message) => message === task || (message === first && tokensOf(message) <= room / 8));
     const summary = shorten(await summarise(old, Math.floor(room / 4)), Math.floor(room / 4));
     result = [
-      ...pinned,
+      ...old.filter((message) => pinned.has(message)),
       note(`Your notes on the work so far, which replace the earlier messages:\n${summary}`),
       ...result.slice(cut),
     ];
@@ -53,13 +53,13 @@ function stubOldResults(messages: Message[], newest: number, excess: number): Me
 }
 
 /** Where the turns that stay begin: never at a result, so that none is parted from its call. */
-function oldTurnsEnd(messages: Message[], newest: number, room: number, task: Message | undefined): number {
+function oldTurnsEnd(messages: Message[], newest: number, room: number, pinned: Set<Message>): number {
   // Results can be cut, but a call that writes a whole file cannot.
-  const uncuttable = messages.slice(newest).filter((message) => message !== task && message.role !== "tool");
+  const uncuttable = messages.slice(newest).filter((message) => !pinned.has(message) && message.role !== "tool");
   if (tokensIn(uncuttable) > room / 2) return messages.length;
   let [cut, kept] = [newest, 0];
   for (const [index, message] of [...messages.entries()].reverse()) {
-    if (message !== task) kept += tokensOf(message);
+    if (!pinned.has(message)) kept += tokensOf(message);
     if (kept > room / 3) break;
     if (index < cut && message.role !== "tool") cut = index;
   }

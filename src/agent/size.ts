@@ -11,7 +11,9 @@ const known = new WeakMap<Message, number>();
 export function tokensOf(message: Message): number {
   let tokens = known.get(message);
   if (tokens === undefined) {
-    const extra = message.role === "assistant" ? JSON.stringify([message.toolCalls, message.reasoning]) : "";
+    // Stored reasoning is left to the host's count: much of it is signatures, which are not tokens.
+    const calls = message.role === "assistant" ? (message.toolCalls ?? []) : [];
+    const extra = calls.map(({ name, args }) => name + JSON.stringify(args)).join();
     const attached = message.role === "user" ? (message.attachments?.length ?? 0) * ATTACHMENT_TOKENS : 0;
     known.set(
       message,

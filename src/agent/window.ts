@@ -1,12 +1,13 @@
 import { unfinished } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
-import type { UserMessage } from "../core/messages.js";
+import type { Message, UserMessage } from "../core/messages.js";
 import { type Model, type ModelRequest, Overflow, type Reply } from "../core/model.js";
 import { estimateTokens } from "../core/text.js";
-import { compact, isPrompt } from "./compact.js";
+import { compact } from "./compact.js";
 import type { History } from "./history.js";
-import { tokensIn, tokensOf } from "./size.js";
-import { summaryRequest } from "./summary.js";
+import { isPrompt, pinnedPrompts } from "./pinned.js";
+import { tokensIn } from "./size.js";
+import { summarise } from "./summary.js";
 
 const COMPACT_AT = 0.75;
 /** Below this, nearly any model has room, and the catalogue is not worth a request. */
@@ -20,6 +21,8 @@ export interface WindowSetup {
   emit: Emit;
   /** The user's own figure for the window. */
   override?: number;
+  /** Output tokens that each request asks for, which many hosts count against the window. */
+  maxTokens?: number;
   /** Writes the task again for a window that proved smaller. */
   refitTask(window: number): UserMessage;
 }
@@ -33,6 +36,8 @@ export class ContextWindow {
   private counted?: { tokens: number; estimate: number };
   /** How far estimates fall short of the host's counts. */
   private scale = 1;
+  /** The size that the last compaction reached. */
+  private compacted = 0;
 
   constructor(private readonly setup: WindowSetup) {
     this.limit = setup.override;
@@ -77,7 +82,8 @@ export class ContextWindow {
     const size = estimate === undefined ? Infinity : this.size(estimate);
     const previous = this.limit ?? Infinity;
     this.limit = Math.min(previous, window ?? Math.floor(size * 0.9));
-    if (estimate !== undefined) this.count(Math.max(size, requested ?? this.limit), estimate);
+    if (estimate !== undefined)
+      this.count(Math.max(size, (requested ?? this.limit) - (this.setup.maxTokens ?? 0)), estimate);
     else if (this.limit === previous) this.scale *= 2;
     if (this.limit === Infinity) this.limit = undefined;
   }
@@ -88,37 +94,47 @@ export class ContextWindow {
     refusal: Overflow | undefined,
     signal: AbortSignal,
   ): Promise<void> {
-    const { model, history, emit } = this.setup;
+    const { model, history, emit, maxTokens = 0 } = this.setup;
     const before = this.size(frame + tokensIn(history.messages));
-    const window = await this.tokens(before, signal);
-    if (before < window * COMPACT_AT && !refusal) return;
+    const whole = await this.tokens(before, signal);
+    const window = Math.min(whole, Math.max(whole - maxTokens, whole / 2) / COMPACT_AT);
+    // A large task can hold the size near the mark, and must not cause a compaction in every round.
+    if (before < Math.max(window * COMPACT_AT, (this.compacted + window) / 2) && !refusal) return;
 
     // From here on, sizes are estimates, and so is the window that they are held to.
     const usable = window / this.scale;
-    let { messages } = history;
-    const at = messages.findLastIndex(isPrompt);
-    const task = refusal ? this.setup.refitTask(usable) : messages[at];
-    if (task && task.content !== messages[at]?.content) messages = messages.with(at, task);
-    const fixed = frame + (task ? tokensOf(task) : 0);
+    let messages = this.withTaskRefitted(usable);
+    const pinned = pinnedPrompts(messages, usable);
+    const fixed = frame + tokensIn([...pinned]);
+    // Before anything is given up for a request that cannot be sent anyway.
+    if (fixed > whole) {
+      const reason = `The task, instructions and tools take about ${fixed} tokens, and the window holds ${whole}.`;
+      throw (
+        refusal ?? unfinished("context_overflow", reason, "Send less, or pass a model with a larger window with -m.")
+      );
+    }
     // A task that takes most of a half leaves the rest a share of what remains.
     const room = Math.max(usable / 2 - fixed, (usable - fixed) / 4, MIN_ROOM);
     let summarised = false;
-    messages = await compact(messages, room, async (old, tokens) => {
+    messages = await compact(messages, pinned, room, (old, tokens) => {
       summarised = true;
-      const { text } = await model.complete(summaryRequest(old, tokens, Math.max(usable / 2, MIN_ROOM), round), signal);
-      return text.trim() || "(none)";
+      return summarise({ model, emit, round, budget: Math.max(usable / 2, MIN_ROOM) }, old, tokens, signal);
     });
 
-    const estimate = frame + tokensIn(messages);
     if (messages !== history.messages) {
       history.replace(messages);
       this.counted = undefined;
-      emit({ type: "compaction", round, tokens_before: before, tokens_after: this.size(estimate), summarised });
+      this.compacted = this.size(frame + tokensIn(messages));
+      emit({ type: "compaction", round, tokens_before: before, tokens_after: this.compacted, summarised });
     } else if (refusal) {
       throw refusal;
     }
-    if (estimate <= window) return;
-    const reason = `The task, instructions and tools take about ${estimate} tokens, and the window holds ${window}.`;
-    throw refusal ?? unfinished("context_overflow", reason, "Send less, or pass a model with a larger window with -m.");
+  }
+
+  private withTaskRefitted(window: number): Message[] {
+    const { messages } = this.setup.history;
+    const at = messages.findLastIndex(isPrompt);
+    const task = this.setup.refitTask(window);
+    return task.content === messages[at]?.content ? messages : messages.with(at, task);
   }
 }

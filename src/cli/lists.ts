@@ -30,8 +30,8 @@ const skills: List = async (place, _, emit) => {
 };
 
 const sessions: List = (place) => {
-  const data = listSessions(place.env, place.workspace).map(({ header, updated }) => {
-    const { id, name = null, title, workspace, model, created } = header;
+  const data = listSessions(place.env, place.workspace).map(({ id, header, updated }) => {
+    const { name = null, title, workspace, model, created } = header;
     return { id, name, title, workspace, model, created, updated: new Date(updated).toISOString() };
   });
   return {

@@ -24,7 +24,9 @@ export async function main(args: string[]): Promise<number> {
   printResult(result, flags);
   await stdout.flush();
   if (stdout.failure) result = { ...failure(unwritable(stdout.failure)), usage: result.usage };
-  activity.finish(result, result.error && result.session_id ? resumeCommand(result.session_id, flags) : undefined);
+  // Input that did not fit would not fit on a resume either.
+  const resumable = result.error && !["usage", "context_overflow"].includes(result.error.kind) && result.session_id;
+  activity.finish(result, resumable ? resumeCommand(resumable, flags) : undefined);
   // A parent that never reads stderr must not outlast a time limit or a signal.
   await within(flags.timeout || result.status === "interrupted" ? 2000 : Infinity, stderr.flush());
   return result.exit_code;

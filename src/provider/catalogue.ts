@@ -15,6 +15,7 @@ export interface ModelInfo {
 }
 
 const DAY_MS = 86_400_000;
+const LOOK_UP_MS = 5000;
 const UNLISTED_WINDOW = 128_000;
 
 /** A host's models, sorted by slug, and kept on disk for a day. */
@@ -43,7 +44,7 @@ export class Catalogue {
     // A run can do without: an overflow refusal will tell.
     this.known ??=
       this.cached(DAY_MS) ??
-      (await getOnce(this.line, "models", signal).then(
+      (await getOnce(this.line, "models", LOOK_UP_MS, signal).then(
         (document) => this.keep(document),
         () => this.cached(Infinity) ?? [],
       ));

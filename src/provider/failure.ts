@@ -57,7 +57,7 @@ function hintFor(kind: ErrorKind, { openRouter }: Host): string {
     data_policy: "Allow this model's providers at https://openrouter.ai/settings/privacy, or pass another with -m.",
     config: "Check the base URL and the proxy settings.",
     refused: "Reword the task, or pass another model with -m.",
-    context_overflow: "Send less input, or pass a model with a larger window with -m.",
+    context_overflow: "Send less input, lower --max-tokens if it is set, or pass a model with a larger window with -m.",
     empty_reply: "Run it again, or pass another model with -m.",
     rate_limit_minute: "Run fewer jobs at once, or allow a longer wait with --timeout.",
     rate_limit_daily: "Wait, or pass a paid model with -m.",

@@ -9,9 +9,9 @@ import { Patience } from "./patience.js";
 const TIMEOUT_MS = 15_000;
 
 /** One try at a JSON document below the host's base URL. Throws a `HostFailure`. */
-export async function getOnce(line: Line, path: string, signal: AbortSignal): Promise<JsonObject> {
+export async function getOnce(line: Line, path: string, timeoutMs: number, signal: AbortSignal): Promise<JsonObject> {
   const url = endpoint(line.host.baseUrl, path);
-  const limit = timeLimit(signal, TIMEOUT_MS, () => new HostFailure("network", `${url.host} did not answer.`, STOP));
+  const limit = timeLimit(signal, timeoutMs, () => new HostFailure("network", `${url.host} did not answer.`, STOP));
   try {
     const document = parseJson(await (await send(line, url, undefined, limit.signal)).body.text());
     if (isObject(document) && document.data) return document;
@@ -29,7 +29,7 @@ export async function get(line: Line, path: string, attempt: string, signal: Abo
   const patience = new Patience();
   for (;;) {
     try {
-      return await getOnce(line, path, signal);
+      return await getOnce(line, path, TIMEOUT_MS, signal);
     } catch (error) {
       if (!(error instanceof HostFailure)) throw error;
       const wait = error.remedy.do === "retry" ? patience.delayAfter(error) : undefined;

@@ -130,6 +130,7 @@ export class Conversation {
       history,
       emit,
       override: numberSetting(place.env, "AGENT_LOOP_MAX_CONTEXT_TOKENS"),
+      maxTokens: turn.options.maxTokens,
       refitTask: (tokens) => task.message(tokens, fitting),
     });
     const message = task.message(await window.tokens(task.tokens + tokensIn(history.messages), turn.signal), fitting);

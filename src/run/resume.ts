@@ -1,14 +1,15 @@
 import { setting } from "../config/env.js";
 import { chooseHost } from "../config/host.js";
+import type { Secrets } from "../config/secrets.js";
 import { usageError } from "../core/endings.js";
 import type { Emit, RunEvent } from "../core/events.js";
-import type { Secrets } from "../config/secrets.js";
 import type { Settings } from "../sessions/format.js";
 import { Session } from "../sessions/session.js";
 import { idByName, idByPrefix, latestId } from "../sessions/store.js";
 import { chooseModel } from "./model.js";
 import type { RunOptions } from "./options.js";
 import { realFolder } from "./place.js";
+import { STAND_IN } from "./task.js";
 import { choosesTools } from "./toolset.js";
 
 const sessionFlags = (options: RunOptions): number =>
@@ -35,6 +36,12 @@ export async function openSession(options: RunOptions, emit: Emit): Promise<Sess
   if (header) emit({ type: "info", message: `session: ${session.id}, ${messages?.length} messages` });
   if (header && header.workspace !== workspace) {
     emit({ type: "warning", message: `This session began in ${header.workspace}, and goes on in ${workspace}.` });
+  }
+  if (messages?.some(({ role, content }) => role === "user" && content.includes(STAND_IN))) {
+    emit({
+      type: "warning",
+      message: "An earlier input was too long to keep in this session. Give it again if it is still needed.",
+    });
   }
   return session;
 }

@@ -6,6 +6,8 @@ import { estimateTokens, formatBytes, head } from "../core/text.js";
 import type { Temp } from "../system/temp.js";
 import type { Input, TextInput } from "./input.js";
 
+/** Opens what the model gets in place of text that went to a file. */
+export const STAND_IN = "[Too long to show:";
 const PREVIEW_CHARS = 2000;
 /** Left for the reply when the input takes all the rest. */
 const REPLY_TOKENS = 512;
@@ -68,7 +70,7 @@ export class Task {
       const path = save(temp, part.text);
       emit({ type: "warning", message: `${tooLong}, so the model gets its start and a file to search.` });
       const preview = head(part.text, Math.min(PREVIEW_CHARS, Math.floor(window / 4)));
-      part.standIn = `[Too long to show: ${size}. All of it is in ${path}; search or read it there. It starts:]\n${preview}`;
+      part.standIn = `${STAND_IN} ${size}. All of it is in ${path}; search or read it there. It starts:]\n${preview}`;
     }
     const blocks = this.parts.map(({ name, text, standIn = text }) =>
       name === undefined && this.prompt === undefined ? standIn : delimit(name, standIn),

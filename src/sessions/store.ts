@@ -8,8 +8,8 @@ const SUFFIX = ".jsonl";
 const LIST_HINT = "agent-loop --list-sessions shows what is saved.";
 
 export interface Listed {
-  header: Header;
-  /** Epoch milliseconds. */
+  id: string;
+  header: Header; /** Epoch milliseconds. */
   updated: number;
 }
 
@@ -26,31 +26,39 @@ function savedIds(env: Env): string[] {
   }
 }
 
-/** This workspace's sessions first, newest first. Only the first line of each file is read. */
+/** This workspace's sessions first, newest first. */
 export function listSessions(env: Env, workspace: string): Listed[] {
+  const listed = scan(env).filter((entry): entry is Listed => entry.header !== undefined);
+  const here = ({ header }: Listed): number => Number(header.workspace === workspace);
+  return listed.sort((a, b) => here(b) - here(a));
+}
+
+export function latestId(env: Env, workspace: string): string {
+  // One whose header is damaged could be this workspace's, so it is opened, and refused, rather than passed over.
+  const latest = scan(env).find(({ header }) => header === undefined || header.workspace === workspace);
+  if (latest) return latest.id;
+  throw usageError(`There is no session to continue in ${workspace}.`, LIST_HINT);
+}
+
+/** Every session that has a whole first line, newest first. Nothing more of a file is read. */
+function scan(env: Env): (Omit<Listed, "header"> & { header?: Header })[] {
   const folder = sessionsDir(env);
   const buffer = Buffer.allocUnsafe(8192);
-  const listed = savedIds(env).flatMap((id): Listed[] => {
+  const found = savedIds(env).flatMap((id) => {
     let fd: number | undefined;
     try {
       fd = openSync(`${folder}/${id}${SUFFIX}`, "r");
       const end = buffer.subarray(0, readSync(fd, buffer)).indexOf(10);
-      const header = parseHeader(buffer.toString("utf8", 0, Math.max(end, 0)));
-      return header ? [{ header: { ...header, id }, updated: fstatSync(fd).mtimeMs }] : [];
+      return end < 0
+        ? []
+        : [{ id, header: parseHeader(buffer.toString("utf8", 0, end)), updated: fstatSync(fd).mtimeMs }];
     } catch {
       return [];
     } finally {
       if (fd !== undefined) closeSync(fd);
     }
   });
-  const here = ({ header }: Listed): number => Number(header.workspace === workspace);
-  return listed.sort((a, b) => here(b) - here(a) || b.updated - a.updated);
-}
-
-export function latestId(env: Env, workspace: string): string {
-  const header = listSessions(env, workspace)[0]?.header;
-  if (header?.workspace === workspace) return header.id;
-  throw usageError(`There is no session to continue in ${workspace}.`, LIST_HINT);
+  return found.sort((a, b) => b.updated - a.updated);
 }
 
 export function idByPrefix(env: Env, prefix: string): string {

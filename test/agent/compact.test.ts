@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compact, isPrompt } from "../../src/agent/compact.js";
-import { tokensIn, tokensOf } from "../../src/agent/size.js";
-import { summaryRequest } from "../../src/agent/summary.js";
+import { compact } from "../../src/agent/compact.js";
+import { isPrompt, pinnedPrompts } from "../../src/agent/pinned.js";
+import { tokensIn } from "../../src/agent/size.js";
+import { summarise } from "../../src/agent/summary.js";
 import { classify } from "../../src/provider/errors.js";
 import { requestBody } from "../../src/provider/request.js";
 import { faultIn } from "../support/strict.js";
@@ -31,13 +32,19 @@ const history = fc
 test("compaction fits, keeps the task and never parts a call from its result", async () => {
   await fc.assert(
     fc.asyncProperty(history, fc.integer({ min: 2000, max: 30_000 }), text, async (messages, room, summary) => {
-      const result = await compact(messages, room, async (old, tokens) => {
-        expect(tokensIn(summaryRequest(old, tokens, room, 1).messages)).toBeLessThan(room + 100);
-        return summary;
-      });
-      const task = messages.findLast(isPrompt);
-      expect(result.findLast(isPrompt)).toBe(task);
-      expect(tokensIn(result) - tokensOf(task)).toBeLessThanOrEqual(room);
+      const model = {
+        async complete(request) {
+          expect(tokensIn(request.messages)).toBeLessThan(room + 100);
+          return { text: summary };
+        },
+      };
+      const pinned = pinnedPrompts(messages, room * 2);
+      const result = await compact(messages, pinned, room, (old, tokens) =>
+        summarise({ model, budget: room }, old, tokens),
+      );
+      expect(result.findLast(isPrompt)).toBe(messages.findLast(isPrompt));
+      expect(result).toEqual(expect.arrayContaining([...pinned]));
+      expect(tokensIn(result) - tokensIn([...pinned])).toBeLessThanOrEqual(room);
       const body = requestBody(
         { system: "s", tools: [], messages: result },
         { model: "m", openRouter: true, stripped: new WeakSet() },

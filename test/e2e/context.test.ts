@@ -61,6 +61,40 @@ describe.concurrent("compaction", () => {
     expect([run.code, run.results()[0], summaries(run)]).toEqual([0, expect.stringContaining("cut to fit"), []]);
   });
 
+  const chatty =
+    (last, summary) =>
+    ({ index, body }) =>
+      !body.tools ? summary : index < last ? sh(`: ${index}`, { text: text(900) }) : say("ok");
+
+  test("an unfinished task stays word for word after a resume, and a missing summary loses less than all", async () => {
+    const run = await agent(chatty(25, say("", { finish: "length" })), ["-p", text(3000), "--max-rounds", "2"], {
+      models,
+    });
+    const resumed = await run.run(["-c", "-p", "Continue", "--max-rounds", "30"]);
+    expect([resumed.code, resumed.stderr]).toEqual([0, expect.stringContaining("wrote no summary")]);
+    expect(run.prompts()).toEqual([text(3000), "Continue", expect.stringContaining("Agent: abc")]);
+  });
+
+  test("a large task does not cause a compaction in every round", async () => {
+    const run = await agent(
+      ({ index }) => (index < 30 ? sh(`seq ${index}00 ${index}50`) : say("ok")),
+      ["-p", text(14_500), "--max-rounds", "40"],
+      { models },
+    );
+    expect([run.code, run.stderr.match(/compacted/g).length < 5]).toEqual([0, true]);
+  });
+
+  test("room is kept for --max-tokens", async () => {
+    const run = await agent(chatty(20, say("notes")), ["--max-tokens", "9000", "--max-rounds", "30"], { models });
+    expect(Math.max(...run.host.requests.map(({ tokens }) => tokens))).toBeLessThan(11_000);
+  });
+
+  test("a prompt that cannot fit leaves the saved context as it was", async () => {
+    const run = await agent(chatty(5, say("notes")), [], { models });
+    expect((await run.run(["-c", "-p", text(22_000)])).kind).toBe("context_overflow");
+    expect(sessionsOf(run)[0].entries.filter(({ type }) => type === "context")).toEqual([]);
+  });
+
   test("a task that cannot fit is context_overflow", async () => {
     const run = await agent(undefined, ["-p", text(9000)], { window: 4000 });
     expect([run.code, run.kind, run.host.overflows]).toEqual([1, "context_overflow", 1]);
@@ -99,6 +133,7 @@ describe.concurrent("long input", () => {
     expect(run).toMatchObject({ code: 0, stderr: expect.stringContaining("too long") });
     expect(run.prompts()[0]).toMatch(/^the task\n\n<stdin>\n\[Too long to show: \d+\.\d KB.*\nabc\n/);
     expect(Number(run.results()[0])).toBe(tokens * 4);
+    expect((await run.run(["-c", "-p", "next"])).stderr).toContain("Give it again");
   });
 
   test("with no tools, all that fits is sent, and more is exit 2", async () => {

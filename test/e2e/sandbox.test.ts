@@ -90,7 +90,10 @@ describe.skipIf(!installed("bwrap")).concurrent("--sandbox (needs bubblewrap)", 
     ];
     const tools = ["--sandbox", "--tools", "Bash,read,read_file,write_file,edit_file,grep"];
     const run = await useTools(list, { files: { ...files, open: "HID" }, setup: "ln -s .env link", args: tools });
-    expect(run.results()).toEqual([...Array(5).fill(expect.stringContaining("--add-dir")), expect.stringMatching(/^open:1: HID\nSome files could not be read[^\n]*$/)]);
+    expect(run.results()).toEqual([
+      ...Array(5).fill(expect.stringContaining("--add-dir")),
+      expect.stringMatching(/^open:1: HID\nSome files could not be read[^\n]*$/),
+    ]);
   });
 
   test("a program planted on the PATH does not run outside", async () => {

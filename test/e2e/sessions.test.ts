@@ -180,10 +180,10 @@ describe.concurrent("kills and damage", () => {
     ["a later version", (text) => text.replace('"version":1', '"version":99')],
   ])("%s is corrupt_session, and the file is left alone", async ([, damage]) => {
     const run = await agent([sh("true"), say("ok")]);
-    const [{ path, id }] = sessionsOf(run);
+    const [{ path }] = sessionsOf(run);
     const damaged = `${damage(readFileSync(path, "utf8"))}{"torn`;
     writeFileSync(path, damaged);
-    expect(await run.run(["-r", id, ...NEXT])).toMatchObject({ code: 2, kind: "corrupt_session" });
+    expect(await run.run(["-c", ...NEXT])).toMatchObject({ code: 2, kind: "corrupt_session" });
     expect(readFileSync(path, "utf8")).toBe(damaged);
   });
 
