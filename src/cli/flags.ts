@@ -8,6 +8,7 @@ import type { ListName } from "./lists.js";
 export interface Flags extends Partial<Omit<RunOptions, "env">>, Partial<Record<ListName, boolean>> {
   stdin: boolean;
   outputFormat?: string;
+  interactive?: boolean;
   quiet?: boolean;
   debug?: boolean;
 }
@@ -46,6 +47,7 @@ function program(): Command {
       .description("Runs one task with a model and tools. Only the answer goes to stdout.")
       .optionsGroup("Task:")
       .option("-p, --prompt <text>", "the task; piped input is added to it, or is the task")
+      .option("-i, --interactive", "hold a conversation in the terminal instead")
       .option("-f, --file <path>", "attach text, an image or a PDF; - requires stdin (repeatable)", collect)
       .option("--no-stdin", "leave stdin untouched")
       .option("-C, --cwd <dir>", "act as if started there")

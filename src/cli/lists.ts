@@ -57,7 +57,7 @@ export type ListName = keyof typeof LISTS;
 /** The list that the flags ask for in place of a run. */
 export function chooseList(flags: Flags): ListName | undefined {
   const [name, other] = (Object.keys(LISTS) as ListName[]).filter((list) => flags[list]);
-  const clash = flags.prompt === undefined ? other : "prompt";
+  const clash = flags.prompt === undefined ? (flags.interactive ? "interactive" : other) : "prompt";
   if (name && clash) throw usageError(`${flagOf(name)} cannot be combined with ${flagOf(clash)}.`, "Leave one out.");
   return name;
 }

@@ -9,7 +9,7 @@ import { stderr, stdout } from "../terminal/output.js";
 import { catchEndings } from "../terminal/signals.js";
 import { type Flags, parseFlags, resumeCommand } from "./flags.js";
 import { chooseList, runList } from "./lists.js";
-import { eventPrinter, FORMATS, printResult } from "./render.js";
+import { eventPrinter, FORMATS, printResult, wantsJson } from "./render.js";
 import { readStdin } from "./stdin.js";
 
 /** Runs the command line, and returns its exit code once all output has been taken. */
@@ -36,6 +36,7 @@ async function execute(flags: Flags, activity: Activity): Promise<RunResult> {
   if (!FORMATS.includes(flags.outputFormat ?? "text"))
     throw usageError(`--output-format takes one of: ${FORMATS.join(", ")}.`);
   if (!flags.stdin && flags.file?.includes("-")) throw usageError("Only one of -f - and --no-stdin can be given.");
+  if (flags.interactive && wantsJson(flags)) throw usageError("-i prints only text.", "Leave out --output-format.");
   const list = chooseList(flags);
   const options = { ...flags, cwd: flags.cwd ?? ".", env: { ...process.env } };
   const printEvent = eventPrinter(flags);
@@ -51,6 +52,10 @@ async function execute(flags: Flags, activity: Activity): Promise<RunResult> {
   }
   const release = catchEndings(stop);
   try {
+    if (flags.interactive) {
+      const { interact } = await import("../interactive/repl.js");
+      return { ...new Tally().result({}), exit_code: await interact(options, activity, controller.signal, stop) };
+    }
     return await (list ? runList(list, options, front) : runOnce(options, front));
   } finally {
     release();

@@ -4,11 +4,13 @@ import { tokensIn } from "../agent/size.js";
 import { ContextWindow } from "../agent/window.js";
 import { numberSetting } from "../config/env.js";
 import type { Emit } from "../core/events.js";
-import { note } from "../core/messages.js";
+import type { JsonObject } from "../core/json.js";
+import { type Message, note } from "../core/messages.js";
 import { estimateTokens, randomId } from "../core/text.js";
+import type { Tool, ToolResult } from "../core/tools.js";
 import type { Session } from "../sessions/session.js";
 import type { Confirm } from "../tools/boundary.js";
-import { type Equipment, equip } from "./equip.js";
+import { equip, type Equipment } from "./equip.js";
 import type { Input } from "./input.js";
 import { connectModel } from "./model.js";
 import type { RunOptions } from "./options.js";
@@ -30,7 +32,7 @@ export interface Listener {
 
 /** Owns what outlives a turn: the history, its session, processes and temporary files. */
 export class Conversation {
-  private readonly id: string;
+  readonly id: string;
   private readonly emit: Emit;
   private readonly history: History;
   private readonly bench: Workbench;
@@ -65,6 +67,10 @@ export class Conversation {
     }
   }
 
+  get messages(): readonly Message[] {
+    return this.history.messages;
+  }
+
   async send(inputs: Input[], turn: Turn): Promise<Outcome> {
     const { place, bench, history, session } = this;
     const { options, tally, signal } = turn;
@@ -95,6 +101,15 @@ export class Conversation {
           .catch(() => tally.filesChanged);
       }
     }
+  }
+
+  /** Runs a built-in tool for the user, outside the history. */
+  async callTool(name: string, args: JsonObject, turn: Turn): Promise<ToolResult> {
+    const { place, bench, emit } = this;
+    const options = { ...turn.options, build: false, plan: false, tools: [name] };
+    const [tool] = (await equip({ place, bench, emit }, { ...turn, options })).tools as [Tool];
+    emit({ type: "waiting", on: name });
+    return tool.run(args, turn.signal);
   }
 
   async close(): Promise<void> {

@@ -35,3 +35,9 @@ export function formatQuota(quota: Quota): string[] {
     `free requests left today: ${left ?? "not reported"}${limit === null ? "" : ` of ${limit}`}`,
   ];
 }
+
+export function formatAge(time: number): string {
+  const minutes = Math.floor((Date.now() - time) / 60_000);
+  if (minutes < 60) return minutes < 1 ? "now" : `${minutes}m ago`;
+  return minutes < 1440 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / 1440)}d ago`;
+}

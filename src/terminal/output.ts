@@ -24,6 +24,10 @@ class Channel {
     return this.stream?.columns || 80;
   }
 
+  get rows(): number {
+    return this.stream?.rows || 24;
+  }
+
   write(text: string): void {
     const { stream } = this;
     try {

@@ -11,11 +11,16 @@ export function plain(text: string): string {
 /** Whether stderr is a terminal that can move its cursor. */
 export const isLive = (): boolean => stderr.isTerminal && process.env.TERM !== "dumb";
 
+/** `unstyled` stands in where there are no styles. */
 const style =
   (open: number, close: number) =>
-  (text: string): string =>
-    text && isLive() && !process.env.NO_COLOR ? `\x1b[${open}m${text}\x1b[${close}m` : text;
+  (text: string, unstyled = text): string =>
+    text && isLive() && !process.env.NO_COLOR ? `\x1b[${open}m${text}\x1b[${close}m` : unstyled;
 
+export const bold = style(1, 22);
 export const dim = style(2, 22);
+export const italic = style(3, 23);
 export const red = style(31, 39);
+export const green = style(32, 39);
 export const yellow = style(33, 39);
+export const cyan = style(36, 39);

@@ -25,6 +25,7 @@ export function terminal(world, script, { columns = 100, env = {} } = {}) {
     return lines
       .map((line) => (line.isWrapped ? "" : "\n") + line.translateToString(true))
       .join("")
+      .replace(/ +$/gm, "")
       .trim();
   }
   const see = (text) =>
