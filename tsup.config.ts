@@ -36,6 +36,8 @@ export default defineConfig({
   sourcemap: true,
   clean: true,
   removeNodeProtocol: false,
+  // No library may print: stdout holds the answer alone.
+  esbuildOptions: (options) => void (options.drop = ["console"]),
   esbuildPlugins: [leanUndici, noteLibraries],
   plugins: [toCommonJs],
   async onSuccess() {

@@ -1,5 +1,5 @@
-import { interrupted } from "./core/endings.js";
-import { type AgentEvent, isPublic } from "./core/events.js";
+import { interrupted, messageOf, unfinished } from "./core/endings.js";
+import { type AgentEvent, type Emit, isPublic } from "./core/events.js";
 import type { RunOptions } from "./run/options.js";
 import type { RunResult } from "./run/result.js";
 import { runOnce } from "./run/run.js";
@@ -22,10 +22,17 @@ export async function runAgent({ onEvent, signal, cwd, env, ...options }: AgentO
   const abort = (): void => controller.abort(interrupted("the caller"));
   if (signal?.aborted) abort();
   signal?.addEventListener("abort", abort);
+  const emit: Emit = (event) => {
+    try {
+      if (isPublic(event)) onEvent?.(event);
+    } catch (error) {
+      controller.abort(unfinished("internal", `onEvent threw: ${messageOf(error)}`, "Catch errors inside onEvent."));
+    }
+  };
   try {
     return await runOnce(
       { ...options, cwd: cwd ?? process.cwd(), env: { ...(env ?? process.env) } },
-      { signal: controller.signal, emit: (event) => isPublic(event) && onEvent?.(event) },
+      { signal: controller.signal, emit },
     );
   } finally {
     signal?.removeEventListener("abort", abort);

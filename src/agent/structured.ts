@@ -1,8 +1,7 @@
 import { messageOf, RunError } from "../core/endings.js";
-import { asObject, asString, JSON_STRING, type JsonObject, parseJson } from "../core/json.js";
+import { asObject, asString, JSON_STRING, type JsonObject, parseJson, type Validate } from "../core/json.js";
 import type { Gate, Objection } from "./gate.js";
 import type { Outcome } from "./loop.js";
-import { compileSchema, type Validate } from "./schema.js";
 
 const YES_NO = {
   type: "object",
@@ -18,8 +17,11 @@ export class SchemaGate implements Gate {
   private readonly validate: Validate;
 
   /** Throws if the schema is invalid. With none, the answer is a reason and a verdict. */
-  constructor(private readonly given?: JsonObject) {
-    this.validate = compileSchema(given ?? YES_NO, !given);
+  constructor(
+    compile: (schema: JsonObject, trusted: boolean) => Validate,
+    private readonly given?: JsonObject,
+  ) {
+    this.validate = compile(given ?? YES_NO, !given);
   }
 
   /** For hosts that can enforce it. Some would read the yes-or-no pattern as "exactly one character". */

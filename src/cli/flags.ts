@@ -117,10 +117,3 @@ function explain({ code, message }: CommanderError): RunError {
     return usageError("agent-loop takes no bare arguments.", 'Pass the task in quotes: -p "…".');
   return usageError(message.replace(/^error: (.)/, (_, first: string) => first.toUpperCase()).replace("\n", " "));
 }
-
-/** A command that goes on with a session, with the flags that a session does not remember and cannot do without. */
-export function resumeCommand(id: string, { cwd, baseUrl }: Partial<Flags>): string {
-  const quote = (text: string): string => (/^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
-  const flags = [cwd && `-C ${quote(cwd)}`, baseUrl && `--base-url ${quote(baseUrl.replace(/\?.*/, ""))}`];
-  return ["agent-loop", ...flags, `-r ${id} -p Continue`].filter(Boolean).join(" ");
-}

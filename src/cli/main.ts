@@ -7,9 +7,10 @@ import { Activity } from "../terminal/activity.js";
 import { confirm } from "../terminal/confirm.js";
 import { stderr, stdout } from "../terminal/output.js";
 import { catchEndings } from "../terminal/signals.js";
-import { type Flags, parseFlags, resumeCommand } from "./flags.js";
+import { type Flags, parseFlags } from "./flags.js";
 import { chooseList, runList } from "./lists.js";
 import { eventPrinter, FORMATS, printResult, wantsJson } from "./render.js";
+import { resumeCommand } from "./resume.js";
 import { readStdin } from "./stdin.js";
 
 /** Runs the command line, and returns its exit code once all output has been taken. */
@@ -24,9 +25,7 @@ export async function main(args: string[]): Promise<number> {
   printResult(result, flags);
   await stdout.flush();
   if (stdout.failure) result = { ...failure(unwritable(stdout.failure)), usage: result.usage };
-  // Input that did not fit would not fit on a resume either.
-  const resumable = result.error && !["usage", "context_overflow"].includes(result.error.kind) && result.session_id;
-  activity.finish(result, resumable ? resumeCommand(resumable, flags) : undefined);
+  activity.finish(result, resumeCommand(result, flags));
   // A parent that never reads stderr must not outlast a time limit or a signal.
   await within(flags.timeout || result.status === "interrupted" ? 2000 : Infinity, stderr.flush());
   return result.exit_code;

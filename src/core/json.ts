@@ -1,6 +1,9 @@
 /** Readers for JSON that came from outside: a value of the wrong type counts as absent. */
 export type JsonObject = Record<string, unknown>;
 
+/** What is wrong with a value; empty if nothing is. */
+export type Validate = (value: unknown) => string[];
+
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 

@@ -75,8 +75,9 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
   if (SIGNATURE.test(evidence)) return failure("bad_request", { do: "drop_reasoning" });
   if (/max_tokens.*max_completion_tokens/.test(reason)) return failure("bad_request", { do: "rename_max_tokens" });
   if (REFUSAL.test(evidence)) return failure("refused");
-  const missing = status === 404 && !/tool_choice|requested parameters|support .*input/.test(evidence);
-  return failure(missing || UNKNOWN_MODEL.test(evidence) ? "unknown_model" : "bad_request");
+  if (/tool_choice|requested parameters|support .*input/.test(evidence))
+    return failure("bad_request", { do: "switch_model" });
+  return failure(status === 404 || UNKNOWN_MODEL.test(evidence) ? "unknown_model" : "bad_request");
 }
 
 function errorIn(body: unknown): JsonObject {

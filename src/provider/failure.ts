@@ -11,6 +11,8 @@ export type Remedy =
   | { do: "lower_max_tokens"; to: number }
   | { do: "rename_max_tokens" }
   | { do: "drop_reasoning" }
+  /** This model cannot take the request, but another might. */
+  | { do: "switch_model" }
   | { do: "compact"; window?: number; requested?: number }
   /** The host threw out the model's call: that is the model's mistake, not the host's. */
   | { do: "tell_model" };

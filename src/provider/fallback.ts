@@ -1,12 +1,30 @@
 import type { ErrorKind } from "../core/endings.js";
 import { looksFree } from "./catalogue.js";
+import type { HostFailure } from "./failure.js";
 
-/** Failures of one model. The others belong to the account, the request or the network, and a switch would not help. */
-const MODEL_FAULTS: ErrorKind[] = ["provider_busy", "empty_reply", "unknown_model", "no_tool_support", "data_policy"];
+const UNUSABLE: ErrorKind[] = ["unknown_model", "no_tool_support", "data_policy"];
 
-/** Which of the models still in `reserve` are worth trying after a failure, in order. */
-export function worthTrying(reserve: string[], kind: ErrorKind): string[] {
-  // The daily limit covers all free models at once.
-  if (kind === "rate_limit_daily") return reserve.filter((slug) => !looksFree(slug));
-  return MODEL_FAULTS.includes(kind) ? reserve : [];
+/** The models to fall back on. A failure of the account, the request or the network is no reason to switch. */
+export class Fallbacks {
+  /** The last model that was left only because it was busy. */
+  private busy?: string;
+
+  constructor(private reserve: string[]) {}
+
+  /** The model to go on with after `failed` has failed like this, if any. */
+  after(failed: string, { kind, remedy }: HostFailure): string | undefined {
+    if (kind === "rate_limit_daily") {
+      // It covers all free models at once.
+      this.reserve = this.reserve.filter((slug) => !looksFree(slug));
+      this.busy = undefined;
+      return this.reserve.shift();
+    }
+    if (kind === "provider_busy" || kind === "empty_reply") {
+      if (this.reserve.length > 0) this.busy = failed;
+      return this.reserve.shift();
+    }
+    if (!UNUSABLE.includes(kind) && remedy.do !== "switch_model") return undefined;
+    // A withdrawn fallback must not turn a passing outage into a final failure.
+    return this.reserve.shift() ?? (this.busy === failed ? undefined : this.busy);
+  }
 }

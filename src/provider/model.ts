@@ -5,7 +5,7 @@ import { estimateTokens, formatBytes, formatSeconds } from "../core/text.js";
 import type { Catalogue } from "./catalogue.js";
 import { exchange, type Line, Stall } from "./exchange.js";
 import { HostFailure, RETRY } from "./failure.js";
-import { worthTrying } from "./fallback.js";
+import { Fallbacks } from "./fallback.js";
 import type { Meter } from "./meter.js";
 import { Patience } from "./patience.js";
 import { ReplyBuilder } from "./reply.js";
@@ -32,13 +32,13 @@ export interface ModelSetup {
 /** A model on a host that may misbehave: each request is tried until it yields a whole reply or cannot. */
 export class HostedModel implements Model {
   private wire: WireSettings;
-  private reserve: string[];
+  private readonly fallbacks: Fallbacks;
   private warnedOfCut = false;
 
   constructor(private readonly setup: ModelSetup) {
     const [first, ...reserve] = setup.models;
     this.wire = this.wireFor(first);
-    this.reserve = reserve;
+    this.fallbacks = new Fallbacks(reserve);
   }
 
   get name(): string {
@@ -59,7 +59,7 @@ export class HostedModel implements Model {
       const { kind, message: reason, remedy } = failure;
       if (remedy.do === "tell_model") return { text: "", calls: [], cut: false, promptTokens: 0, rejection: reason };
 
-      const [next, ...reserve] = worthTrying(this.reserve, kind);
+      const next = this.fallbacks.after(this.name, failure);
       if (next !== undefined) {
         emit({
           type: "retry",
@@ -70,7 +70,7 @@ export class HostedModel implements Model {
           wait_ms: 0,
         });
         if (failure instanceof Stall) emit({ type: "warning", message: reason });
-        [this.wire, this.reserve] = [this.wireFor(next), reserve];
+        this.wire = this.wireFor(next);
         return this.complete(request, signal);
       }
 

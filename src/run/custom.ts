@@ -5,7 +5,7 @@ import type { ToolDefinition } from "../tools/define.js";
 /** A library user's tools, each held to its whole schema. `taken` are the names on offer already. */
 export async function customTools(tools: CustomTool[], taken: string[]): Promise<ToolDefinition[]> {
   if (tools.length === 0) return [];
-  const { compileSchema } = await import("../agent/schema.js");
+  const { compileSchema } = await import("../system/schema.js");
   const names = new Set(taken);
   return tools.map((tool) => {
     const { name, description, parameters, mutates = true } = tool;

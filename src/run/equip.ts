@@ -27,7 +27,7 @@ const PLANNING =
   "You can only read. Study the code, then say exactly what you would change, file by file, and how to check it.";
 
 const SANDBOXED =
-  "Commands are sandboxed: no network, and only the workspace (not .git) and $TMPDIR can be written. No command can reach another's processes or ports, so start and test a server within one.";
+  "Commands are sandboxed: no network, and only the workspace (not .git) and $TMPDIR can be written; .env looks empty. No command can reach another's processes or ports, so start and test a server within one.";
 
 export interface Surroundings {
   place: Place;
@@ -51,7 +51,7 @@ export async function equip(around: Surroundings, turn: Turn): Promise<Equipment
   const { place, bench, emit } = around;
   const { options } = turn;
   const offered = chooseTools(options);
-  const structured = await schemaGate(options, place.workspace);
+  const structured = await schemaGate(options, place.workspace, turn.signal);
   const context = await toolContext(around, offered, turn);
   const { changes, skills, hasShell } = context;
 

@@ -66,8 +66,15 @@ export async function readAttachment(name: string, workspace: string, signal: Ab
     if (error instanceof RunError) throw error;
     const fault =
       { ENOENT: "does not exist", EISDIR: "is a folder" }[codeOf(error)] ?? `cannot be read (${codeOf(error)})`;
-    throw usageError(`The attachment ${name} ${fault}.`, "Check the path given to -f.");
+    throw usageError(`${name} ${fault}.`, "Check the path.");
   }
+}
+
+/** The text of a file that a flag names. */
+export async function readNamedText(name: string, workspace: string, signal: AbortSignal): Promise<string> {
+  const input = await readAttachment(name, workspace, signal);
+  if ("text" in input) return input.text;
+  throw usageError(`${name} is not text.`, "Check the path.");
 }
 
 /** A FIFO, such as `<(git diff)`, is read without blocking, or no timeout could end the wait. */

@@ -1,4 +1,4 @@
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { type Env, stateDir } from "../config/env.js";
 import { isFile } from "../config/files.js";
 import { authFiles, KEY_VARIABLES } from "../config/keys.js";
@@ -7,8 +7,10 @@ import { Processes } from "../system/processes.js";
 import type { Sandbox } from "../system/sandbox.js";
 import { Shell } from "../system/shell.js";
 import { Temp } from "../system/temp.js";
+import { parseMcpConfig } from "../tools/mcp-config.js";
 import type { McpServers } from "../tools/mcp.js";
 import { type Limits, readLimits } from "../tools/truncate.js";
+import { readNamedText } from "./input.js";
 import type { RunOptions } from "./options.js";
 import { type Place, realFolder } from "./place.js";
 
@@ -64,10 +66,11 @@ export class Workbench {
   }
 
   private async connect(config: string, signal: AbortSignal): Promise<void> {
-    const { McpServers, readMcpConfig } = await import("../tools/mcp.js");
     const { workspace, env, http, secrets } = this.place;
+    const servers = parseMcpConfig(config, await readNamedText(config, workspace, signal), env);
+    const { McpServers } = await import("../tools/mcp.js");
     this.mcp = new McpServers({ workspace, env: this.env, processes: this.processes, http, secrets });
-    await this.mcp.connect(readMcpConfig(resolve(workspace, config), env), signal);
+    await this.mcp.connect(servers, signal);
   }
 
   private async confine(signal: AbortSignal): Promise<void> {
@@ -75,8 +78,14 @@ export class Workbench {
     const { workspace, env } = this.place;
     // The second is the one that agent.sh loads.
     const dotenvs = [join(workspace, ".env"), join(import.meta.dirname, "..", ".env")].filter(isFile);
-    const hidden = [...authFiles(workspace, env), ...dotenvs, stateDir(env)];
-    this.sandbox = new Sandbox({ roots: this.roots, hidden, temp: this.temp, path: env.PATH ?? "/usr/bin:/bin" });
+    const hidden = [...authFiles(workspace, env), stateDir(env)];
+    this.sandbox = new Sandbox({
+      roots: this.roots,
+      hidden,
+      blank: dotenvs,
+      temp: this.temp,
+      path: env.PATH ?? "/usr/bin:/bin",
+    });
     this.env = { ...without(this.env, isSecret), PATH: this.sandbox.trustedPath };
     await this.sandbox.probe(this.processes, signal);
   }

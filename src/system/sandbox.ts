@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { startError } from "../core/endings.js";
-import { isInside, realPath } from "./paths.js";
+import { foldersFromRepoRoot, isInside, realPath } from "./paths.js";
 import type { Processes } from "./processes.js";
 import { type Command, readRecords } from "./records.js";
 import type { Temp } from "./temp.js";
@@ -11,6 +11,8 @@ export interface SandboxSetup {
   roots: string[];
   /** Files and folders that nothing may read. */
   hidden: string[];
+  /** The same, but programs find these files empty, since many would fail without them. */
+  blank: string[];
   temp: Temp;
   path: string;
 }
@@ -22,13 +24,17 @@ export class Sandbox {
   /** PATH for programs that run outside, without the folders in which a command could plant one. */
   readonly trustedPath: string;
   private readonly hidden: string[];
+  private readonly blank: string[];
+  private readonly emptyFile: string;
   private readonly repos: string[];
 
   constructor(private readonly setup: SandboxSetup) {
     this.scratch = setup.temp.path("scratch");
     mkdirSync(this.scratch);
+    this.emptyFile = setup.temp.save("empty", "");
     // Resolved now, before a command can move a link.
-    this.hidden = setup.hidden.flatMap(resolved);
+    this.blank = setup.blank.flatMap(resolved);
+    this.hidden = [...setup.hidden.flatMap(resolved), ...this.blank];
     this.repos = setup.roots.flatMap((root) => resolved(join(root, ".git")));
     const trusted = (folder: string): boolean =>
       isAbsolute(folder) && !resolved(folder).some((real) => this.isWritable(real));
@@ -73,18 +79,24 @@ export class Sandbox {
         "--tmpfs",
         "/run",
       ],
-      ...[...visible, temp.dir].flatMap(bind("--ro-bind")),
+      // A workspace below /tmp would otherwise lose the rest of its repository.
+      ...[...roots.flatMap((root) => foldersFromRepoRoot(root).slice(0, 1)), ...visible, temp.dir].flatMap(
+        bind("--ro-bind"),
+      ),
       ...[...new Set([...roots, ...parents, this.scratch])].sort().flatMap(bind("--bind")),
       ...repos.flatMap(bind("--ro-bind")),
-      ...hidden.flatMap((secret) =>
-        statSync(secret).isDirectory()
-          ? ["--tmpfs", secret, "--remount-ro", secret]
-          : ["--ro-bind", "/dev/null", secret],
+      ...[...hostSockets().filter((socket) => !this.forbids(socket, false)), ...hidden].flatMap((secret) =>
+        this.cover(secret),
       ),
       ...Object.entries(variables).flatMap((variable) => ["--setenv", ...variable]),
       "--",
       ...command,
     ];
+  }
+
+  private cover(path: string): string[] {
+    if (statSync(path).isDirectory()) return ["--tmpfs", path, "--remount-ro", path];
+    return ["--ro-bind", this.blank.includes(path) ? this.emptyFile : "/dev/null", path];
   }
 
   private isWritable(path: string): boolean {
@@ -103,4 +115,11 @@ function resolved(path: string): string[] {
   } catch {
     return [];
   }
+}
+
+/** A read-only mount does not stop a connection, and Docker and ssh keep sockets in the home folder. */
+function hostSockets(): string[] {
+  const listed = existsSync("/proc/net/unix") ? (readFileSync("/proc/net/unix", "utf8").match(/ \/.*/g) ?? []) : [];
+  const paths = new Set(listed.flatMap((path) => resolved(path.slice(1))));
+  return [...paths].filter((path) => !/^\/(run|tmp|dev|proc)\//.test(path) && existsSync(path));
 }

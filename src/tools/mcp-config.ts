@@ -1,5 +1,4 @@
 import type { Env } from "../config/env.js";
-import { readText } from "../config/files.js";
 import { type RunError, startError } from "../core/endings.js";
 import { asObject, isObject, parseJson } from "../core/json.js";
 
@@ -10,14 +9,14 @@ export type ServerConfig = { name: string } & (
 );
 
 /** Reads the usual `{"mcpServers": {…}}`. No message quotes the file, which may hold tokens. */
-export function readMcpConfig(path: string, env: Env): ServerConfig[] {
+export function parseMcpConfig(path: string, text: string, env: Env): ServerConfig[] {
   const broken = (fault: string): RunError =>
     startError(
       "config",
       `${path} ${fault}.`,
       'Write it like {"mcpServers": {"name": {"command": "…", "args": []}}}, or give a "url".',
     );
-  const config = parseJson(readText(path));
+  const config = parseJson(text);
   if (config === undefined) throw broken("is not valid JSON (which has no comments or trailing commas)");
   const { mcpServers } = asObject(config);
   if (!isObject(mcpServers)) throw broken('has no "mcpServers" object');

@@ -17,8 +17,6 @@ import type { Processes } from "../system/processes.js";
 import type { ToolDefinition } from "./define.js";
 import type { ServerConfig } from "./mcp-config.js";
 
-export { readMcpConfig } from "./mcp-config.js";
-
 const CONNECT_MS = 30_000;
 const CALL_MS = 600_000;
 const MAX_NAME = 64;
@@ -69,7 +67,9 @@ export class McpServers {
       const transport = this.transport(server, (text) => (log = tail(log + text, 20_000)));
       this.transports.push(transport);
       await abortable(client.connect(transport, { signal: limit.signal }), limit.signal);
-      const { tools } = await client.listTools(undefined, { signal: limit.signal });
+      const { tools } = client.getServerCapabilities()?.tools
+        ? await client.listTools(undefined, { signal: limit.signal })
+        : { tools: [] };
       return { name: server.name, client, tools };
     } catch (error) {
       const [cause, lastWords] = [messageOf(error), log].map((text) => this.setup.secrets.mask(text));

@@ -31,5 +31,4 @@ export const runCommand = defineTool({
   },
 });
 
-const whereabouts = ({ pid, output }: Job): string =>
-  `PID ${pid} (stop it with: kill -- -${pid}). Log: ${output.save().path}`;
+const whereabouts = ({ pid, output }: Job): string => `PID ${pid} (it ends with the run). Log: ${output.save().path}`;

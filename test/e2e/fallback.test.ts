@@ -13,6 +13,7 @@ describe.concurrent("--fallback-model", () => {
     ["down", refuse(503, "down"), "a:free a:free b:free b:free"],
     ["withdrawn", refuse(404, "No endpoints found for a:free"), "a:free a:free b:free b:free"],
     ["without tools", refuse(404, "No endpoints found that support tool use"), "a:free a:free b:free b:free"],
+    ["blind", refuse(404, "No endpoints found that support image input"), "a:free a:free b:free b:free"],
     ["at the per-minute limit", refuse(429, "free-models-per-min"), "a:free a:free a:free a:free"],
     ["at the daily limit", daily, "a:free a:free paid paid"],
   ])("a model that is %s", async ([, failure, models]) => {
@@ -31,6 +32,11 @@ describe.concurrent("--fallback-model", () => {
   ])("ending %#", async ([failure, args, code, models]) => {
     const run = await agent([failure], args);
     expect([run.code, asked(run)]).toEqual([code, models]);
+  });
+
+  test("when the rest are withdrawn, a model that was only busy is waited for", async () => {
+    const run = await agent([congested, refuse(404, "gone"), refuse(404, "gone"), congested, say("ok")], chain);
+    expect([run.code, asked(run)]).toEqual([0, "a:free b:free paid a:free a:free"]);
   });
 });
 

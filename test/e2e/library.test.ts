@@ -31,6 +31,7 @@ test("a TypeScript program uses the packed library to run two agents at once", a
   expect(JSON.parse(run.stdout)).toMatchObject({
     answered: { status: "done", data: { degrees: 3 }, rounds: 3 },
     stopped: { status: "interrupted", exit_code: 130 },
+    thrown: { error: { kind: "internal" } },
     invalid: { exit_code: 2, error: { kind: "usage" } },
     results: [expect.stringContaining("fewer than 2 characters"), '{"city":"Oslo","degrees":3}', "f:1: mine"],
     untouched: true,

@@ -69,7 +69,7 @@ describe.concurrent("--mcp-config", () => {
     [config({ s: { command: "${NOPE}" } }), "NOPE"],
     [config({ s: {} }), "neither a command"],
     [{ "mcp.json": "{,}" }, "not valid JSON"],
-    [{}, "cannot be read"],
+    [{}, "does not exist"],
   ])("%j is exit 2 before any request", async ([files, reason]) => {
     const run = await agent(undefined, FLAG, { files });
     expect([run.code, run.host.connections, run.stderr]).toEqual([2, 0, expect.stringContaining(reason)]);

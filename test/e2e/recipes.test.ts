@@ -60,7 +60,11 @@ describe.concurrent("recipes", () => {
     ["test/check.sh", 4, "Second\n"],
   ])("nightly fix, with a model that rewrites %s", async ([file_path, code, head]) => {
     const files = { "package.json": '{"scripts":{"test":"sh test/check.sh"}}', "test/check.sh": "grep true app.js" };
-    const w = await project(nightly, [call("write_file", { file_path, content: "true" }), say("Done.")], { files });
+    const w = await project(
+      nightly,
+      [call("run_command", { command: `echo true >${file_path}; git commit -qam Second` }), say("Done.")],
+      { files },
+    );
     expect([(await w.cook()).code, (await w.shell("git log -1 --format=%s")).stdout]).toEqual([code, head]);
   });
 
@@ -85,7 +89,7 @@ describe.concurrent("recipes", () => {
 
   const triage = recipe("Triage hundreds of items");
   const items = Array.from({ length: 24 }, (_, i) => `it's "$(touch hacked)" ${i}`);
-  const files = { "items.txt": `${items.join("\n")}\n` };
+  const files = { "items.txt": `\n${items.join("\n")}\n` };
   const labelled = (w) =>
     w
       .read("triage.jsonl")

@@ -1,3 +1,4 @@
+import { createServer } from "node:net";
 import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { agent, installed, KEY, TASK, useTools, world } from "../support/cli.js";
@@ -22,7 +23,7 @@ describe.skipIf(!installed("bwrap")).concurrent("--sandbox (needs bubblewrap)", 
   test("a real npm test passes, and the check is confined too", async () => {
     const project = {
       "package.json": '{"scripts":{"test":"node --test"}}',
-      "a.test.js": 'require("assert").throws(() => require("fs").readFileSync(".env")); require("./a.js");',
+      "a.test.js": 'require("assert").equal(require("fs").readFileSync(".env").length, 0); require("./a.js");',
     };
     const run = await useTools([["write_file", { file_path: "a.js", content: "" }]], {
       files: { ...files, ...project },
@@ -54,7 +55,7 @@ describe.skipIf(!installed("bwrap")).concurrent("--sandbox (needs bubblewrap)", 
       "mv .git moved",
       "mv .agent-loop moved",
       "mv ~/.config ~/moved",
-      "cat .env",
+      "grep . .env",
       "cat .agent-loop/auth.yaml",
       "cat ~/.config/agent-loop/auth.yaml",
       "cat ~/.local/state/agent-loop/sessions/*",
@@ -70,6 +71,23 @@ describe.skipIf(!installed("bwrap")).concurrent("--sandbox (needs bubblewrap)", 
     };
     const run = await agent(script, ["--sandbox"]);
     expect([run.results(), run.host.connections]).toEqual([[expect.stringContaining("refused"), "(no output)"], 1]);
+  });
+
+  // Alone, because a sandbox that starts just as this socket goes away fails to cover it.
+  test.sequential("nor a socket file outside", async ({ onTestFinished }) => {
+    const path = `/var/tmp/agent-loop-test-${process.pid}.sock`;
+    const server = createServer((socket) => socket.end()).listen(path);
+    onTestFinished(() => void server.close());
+    const connect = async (flags) =>
+      (await agent([sh(`node -e 'net.connect("${path}")'`), say("ok")], flags)).results()[0];
+    expect([await connect([]), await connect(["--sandbox"])]).toEqual(["(no output)", expect.stringMatching(/^ERROR/)]);
+  });
+
+  test("the rest of the repository stays readable", async () => {
+    const run = await agent([sh("cat ../top; touch ../top"), say("ok")], ["--sandbox", "-C", "sub"], {
+      files: { ...files, top: "seen", "sub/f": "" },
+    });
+    expect(run.results()[0]).toMatch(/seen.*Read-only/);
   });
 
   test("masked variables are gone", async () => {
@@ -109,7 +127,7 @@ describe.skipIf(!installed("bwrap")).concurrent("--sandbox (needs bubblewrap)", 
   });
 
   test("a resumed session stays in it", async () => {
-    const w = await world([say("ok"), sh("cat .env"), say("ok")], { files });
+    const w = await world([say("ok"), sh("grep . .env"), say("ok")], { files });
     await w.run([...TASK, "--sandbox"]);
     await w.run(["-c", "-p", "next"]);
     expect(w.results()[0]).toMatch(/^ERROR/);

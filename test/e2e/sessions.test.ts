@@ -129,6 +129,17 @@ describe.concurrent("resuming", () => {
     expect(w.prompts()).toEqual([expect.stringMatching(/^the task\n\n.*\n\nContinue$/)]);
   });
 
+  test("the printed command keeps the run's checks", async () => {
+    const run = await agent(
+      [say('{"reason":"r","verdict":"no"}')],
+      ["--yes-no", "--verify", "test -e 'a b'", "--max-rounds", "1"],
+    );
+    const resume = /^To resume: agent-loop(.*)/m.exec(run.stderr)[1];
+    expect((await run.shell(`agent -q ${resume}; echo $?; touch 'a b'; agent -q ${resume}; echo $?`)).stdout).toBe(
+      "r\n4\nr\n5\n",
+    );
+  });
+
   test("masks made earlier are still refused, and the secret is not on disk", async () => {
     const w = await world([sh("echo $A_KEY"), say("ok"), sh("echo '[secret:A_KEY]' >f"), say("ok")]);
     await w.run(TASK, { env: { A_KEY: "Zx9-long-enough-value" } });

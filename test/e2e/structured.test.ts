@@ -53,6 +53,9 @@ describe.concurrent("--json-schema", () => {
     [{ items: [{ type: "string" }] }, "[1]", '["a"]'],
     [{ format: "date", $async: true }, '"today"', '"2027-01-02"'],
     [{ type: "null" }, "0", "null"],
+    [{ multipleOf: 0.01 }, "19.999", "19.99"],
+    [{ pattern: "^\\d\\-\\d$" }, '"12"', '"1-2"'],
+    [{ pattern: "^(\\w+\\s?)*$" }, `"${"backtrack ".repeat(20)}."`, '"fine"'],
   ])("%j refuses %s and takes %s", async ([given, wrong, right]) => {
     expect((await agent([say(wrong), say(right)], ["--json-schema", JSON.stringify(given)])).stdout).toBe(`${right}\n`);
   });

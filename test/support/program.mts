@@ -37,4 +37,6 @@ const stopped = await second;
 // @ts-expect-error The types are real: rounds are a number.
 const invalid = await runAgent({ prompt: "x", model: "m", maxRounds: "many" });
 
-console.log(JSON.stringify({ answered, stopped, invalid, results, untouched: globalState() === before }));
+const thrown = await runAgent({ prompt: "x", model: "m", onEvent: () => JSON.parse("") });
+
+console.log(JSON.stringify({ thrown, answered, stopped, invalid, results, untouched: globalState() === before }));
