@@ -1,11 +1,16 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 
-const SUITES = ["loop", "tree", "sessions", "kills", "fleet"];
+const SUITES = ["loop", "features", "tree", "sessions", "kills", "fleet"];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { runs: { type: "string", default: "21" } },
+  options: {
+    runs: { type: "string", default: "21" },
+    pi: { type: "string" },
+    crush: { type: "string" },
+    chart: { type: "string" },
+  },
 });
 const unknown = positionals.find((name) => !SUITES.includes(name));
 if (unknown) throw new Error(`No suite "${unknown}". Choose from: ${SUITES.join(", ")}.`);

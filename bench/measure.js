@@ -25,7 +25,7 @@ export const agentLoop = (args = [], prompt = ["-p", "Do the task."]) => ({
 });
 
 /** Runs a contender once against a fresh host, and fails unless it did the job. */
-export async function runOnce({ name, command, script, cwd, home, stdin, hostOptions, check }, wrapper = []) {
+export async function runOnce({ name, command, script, cwd, home, stdin, hostOptions, before, check }, wrapper = []) {
   const host = await startHost(script, hostOptions);
   home ??= folder(`home-${name}`);
   // Only these variables: NODE_EXTRA_CA_CERTS, for one, doubles Node's start and flatters every ratio.
@@ -35,8 +35,10 @@ export async function runOnce({ name, command, script, cwd, home, stdin, hostOpt
     OPENROUTER_BASE_URL: host.url,
     TAVILY_BASE_URL: host.url,
     OPENROUTER_API_KEY: "made-up",
+    TAVILY_API_KEY: "made-up",
   };
   const [file, ...args] = [...wrapper, ...command({ url: host.url, home, env })];
+  before?.();
   const started = performance.now();
   const child = spawn(file, args, { cwd: cwd ?? folder("work"), env, stdio: [stdin?.() ?? "ignore", "pipe", "pipe"] });
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);

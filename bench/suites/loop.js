@@ -1,45 +1,75 @@
+import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { call, say, sh } from "../../test/support/replies.js";
+import { dirname, join } from "node:path";
+import { rgPath } from "@vscode/ripgrep";
+import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { call, say } from "../../test/support/replies.js";
+import { chart } from "../chart.js";
 import { agentLoop, folder, race, ratio, ROOT, runOnce, table } from "../measure.js";
+import { chosenPeers } from "../peers.js";
 
 const ROUNDS = 7;
-const done = [say("done")];
+const OWN_CALLS = { shell: (command) => ["Bash", { command }], read: (file_path) => ["read", { file_path }] };
 
-export default async function loop({ runs }) {
-  const cwd = folder("work");
-  const { host } = await runOnce({ ...agentLoop(), script: done });
+const JOBS = {
+  "Answer, no tool call": () => [],
+  "7 commands": ({ shell }) => Array.from({ length: ROUNDS }, (_, i) => shell(`echo step-${i}`)),
+  "7 reads and commands": ({ shell, read }) =>
+    Array.from({ length: ROUNDS }, (_, i) => (i % 2 ? shell(`echo step-${i}`) : read(`note-${i}`))),
+};
+
+const withTools = ({ requests }) => requests.filter(({ body }) => body.tools);
+
+function contender(who, job) {
+  const steps = job(who);
+  // crush also asks, with no tools, for a title.
+  const script = ({ body }) => {
+    const step = body.tools && steps[body.messages.filter(({ role }) => role === "tool").length];
+    return step ? call(...step) : say("done");
+  };
+  const check = ({ stdout, host }) => {
+    const results = withTools(host)
+      .at(-1)
+      .body.messages.filter(({ role }) => role === "tool");
+    return stdout.trim() === "done" && steps.every((_, i) => JSON.stringify(results[i]).includes(`step-${i}`));
+  };
+  return { ...who, script, check };
+}
+
+export default async function loop(flags) {
+  for (let i = 0; i < ROUNDS; i++) writeFileSync(join(folder("work"), `note-${i}`), `step-${i}\n`);
+  const { host } = await runOnce({ ...agentLoop(), script: [say("done")] });
   const firstRequest = join(folder("floor"), "request.json");
   writeFileSync(firstRequest, JSON.stringify(host.requests[0].body));
   const floor = {
     name: "floor",
     command: ({ url }) => [process.execPath, join(ROOT, "bench/floor.cjs"), url, firstRequest],
   };
+  const everyone = [{ ...floor, ...OWN_CALLS }, { ...agentLoop(), ...OWN_CALLS }, ...chosenPeers(flags)];
 
-  const rows = [];
-  const commands = Array.from({ length: ROUNDS }, (_, i) => sh(`echo step ${i}`));
-  for (const [job, script] of [
-    ["Answer, no tool call", done],
-    ["7 commands", [...commands, ...done]],
-  ]) {
-    const check = ({ stdout, host }) => stdout === "done\n" && host.requests.length === script.length;
-    const [bare, ours] = await race(
-      [floor, agentLoop()].map((who) => ({ ...who, script, check })),
-      runs,
+  const groups = [];
+  for (const [title, job] of Object.entries(JOBS)) {
+    const results = await race(
+      everyone.map((who) => contender(who, job)),
+      flags.runs,
     );
-    rows.push([job, bare.ms, ours.ms, ratio(ours.ms, bare.ms), bare.mb, ours.mb, ratio(ours.mb, bare.mb)]);
+    const tokens = ({ requests }) => requests.reduce((sum, { body }) => sum + countTokens(JSON.stringify(body)), 0);
+    const rows = results.map(({ name, ms, mb, host }) => [
+      name,
+      ms,
+      ratio(ms, results[0].ms),
+      mb,
+      withTools(host)[0].bytes,
+      tokens(host),
+    ]);
+    table(title, ["Program", "ms", "Of the floor", "Peak MB", "First request, bytes", "Tokens sent"], rows);
+    groups.push({ title, results });
   }
-  table("The loop", ["Job", "Floor, ms", "ms", "Ratio", "Floor, MB", "MB", "Ratio"], rows);
-  console.log(`\nFirst request: ${host.requests[0].bytes} bytes.`);
+  if (flags.chart) writeFileSync(flags.chart, chart(groups));
 
-  writeFileSync(join(cwd, "line"), Buffer.alloc(300e6, "x"));
-  const floods = [];
-  for (const [job, reply] of [
-    ["A command prints 300 MB", sh("cat line")],
-    ["read opens a 300 MB line", call("read", { file_path: "line" })],
-  ]) {
-    const [{ ms, mb }] = await race([{ ...agentLoop(), script: [reply, ...done] }], 3);
-    floods.push([job, ms, mb]);
-  }
-  table("Floods", ["Job", "ms", "MB"], floods);
+  const [{ unpackedSize }] = JSON.parse(
+    execFileSync("npm", ["pack", "--dry-run", "--json", "--ignore-scripts"], { cwd: ROOT }),
+  );
+  const ripgrepKb = parseInt(execFileSync("du", ["-sk", dirname(dirname(rgPath))]));
+  console.log(`\nInstalled size: ${((unpackedSize + ripgrepKb * 1024) / 1e6).toFixed(1)} MB.`);
 }
