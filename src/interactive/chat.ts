@@ -9,14 +9,14 @@ import type { Input } from "../run/input.js";
 import { chooseModel } from "../run/model.js";
 import type { RunOptions } from "../run/options.js";
 import type { RunResult } from "../run/result.js";
-import { chooseTools, choosesTools } from "../run/toolset.js";
+import { choosesTools, chooseTools } from "../run/toolset.js";
 import { takeTurn, type Turn } from "../run/turn.js";
 import type { Activity } from "../terminal/activity.js";
 import { formatUsage } from "../terminal/format.js";
 import { stderr } from "../terminal/output.js";
 import { dim, plain, yellow } from "../terminal/style.js";
 import { Editor } from "./editor.js";
-import { CTRL_C, type Keyboard } from "./keyboard.js";
+import { CTRL_C, CTRL_Z, type Keyboard, type Keys } from "./keyboard.js";
 import type { View } from "./view.js";
 
 export const say = (text: string): void => stderr.write(`${text}\n`);
@@ -67,6 +67,7 @@ export class Chat {
     });
     const [previous, { options, place }] = [this.current, next];
     this.current = next;
+    this.inputs.length = 0;
     await previous?.close();
     const fallback = place.host.openRouter && !setting(options.env, "AGENT_LOOP_MODEL") ? RECOMMENDED[0] : undefined;
     const model = chooseModel({ ...options, model: options.model ?? fallback });
@@ -84,12 +85,19 @@ export class Chat {
   /** Runs `work` as a turn that Ctrl+C can interrupt, and shows its error if it has one. */
   async attempt(work: (turn: Turn) => Promise<Outcome | void>, prompt?: string): Promise<RunResult> {
     const controller = new AbortController();
-    this.interrupt = () => (this.keyboard.ahead.splice(0), controller.abort(interrupted("Ctrl+C")));
+    this.interrupt = () => {
+      // What was typed meanwhile comes back at the prompt, unsent.
+      for (const keys of this.keyboard.ahead) if (!keys.pasted) keys.text = keys.text.replace(/[\r\n]/g, " ");
+      controller.abort(interrupted("Ctrl+C"));
+    };
+    const onKeys = (keys: Keys): void => {
+      if (!keys.pasted && keys.text.includes(CTRL_C)) this.interrupt();
+      else if (keys.text === CTRL_Z) this.keyboard.suspend();
+      else this.keyboard.ahead.push(keys);
+    };
     const signal = AbortSignal.any([this.signal, controller.signal]);
-    const result = await this.keyboard.lend(
-      (keys) => (!keys.pasted && keys.text.includes(CTRL_C) ? this.interrupt() : void this.keyboard.ahead.push(keys)),
-      () =>
-        takeTurn({ ...this.options, prompt }, { emit: this.emit, signal }, async (turn) => (await work(turn)) ?? {}),
+    const result = await this.keyboard.lend(onKeys, () =>
+      takeTurn({ ...this.options, prompt }, { emit: this.emit, signal }, async (turn) => (await work(turn)) ?? {}),
     );
     this.view?.reply.end();
     this.activity.pause();

@@ -20,7 +20,7 @@ interface SlashCommand {
 }
 
 const KEYS = {
-  "Ctrl+B": "switch plan and build",
+  "Ctrl+B": "plan or build mode",
   "Ctrl+C": "interrupt the turn",
   "Ctrl+D": "quit",
   Tab: "complete a command",

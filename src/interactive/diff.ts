@@ -1,7 +1,8 @@
 import { diffLines } from "diff";
 import { asArray, asObject, asString, type JsonObject } from "../core/json.js";
-import { head, plural } from "../core/text.js";
+import { plural } from "../core/text.js";
 import { dim, green, plain, red } from "../terminal/style.js";
+import { clip } from "./markdown.js";
 
 const MAX_LINES = 12;
 
@@ -22,7 +23,7 @@ export function editDiff({ content, edits, ...edit }: JsonObject, width: number)
   });
   const shown = lines.slice(0, MAX_LINES).map(({ added, text }) => {
     const line = `  ${added ? "+" : "-"} ${plain(text).replaceAll("\t", "  ")}`;
-    return (added ? green : red)(line.length > width ? `${head(line, width - 1)}…` : line);
+    return (added ? green : red)(clip(line, width));
   });
   return lines.length > MAX_LINES ? [...shown, dim(`  … ${plural(lines.length - MAX_LINES, "more line")}`)] : shown;
 }

@@ -1,5 +1,6 @@
 import { createInterface, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
+import stringWidth from "fast-string-width";
 import { abortable } from "../core/abort.js";
 import { plural } from "../core/text.js";
 import { stderr } from "../terminal/output.js";
@@ -56,10 +57,13 @@ export class Editor {
       editor.prompt(true);
     });
 
-    const feed = (keys: Keys): void =>
-      void (entry
-        ? this.keyboard.ahead.push(keys)
-        : input.emit("data", keys.pasted ? this.label(keys.text) : keys.text));
+    const feed = (keys: Keys): void => {
+      if (entry) return void this.keyboard.ahead.push(keys);
+      // One at a time, because readline puts a burst at the end of the line, wherever the cursor is.
+      for (const character of keys.pasted ? this.label(keys.text) : keys.text) input.emit("data", character);
+    };
+    const rowsBelowCursor = (): number =>
+      Math.max(0, Math.floor(stringWidth(prompt() + editor.line) / stderr.columns) - editor.getCursorPos().rows);
     editor.prompt();
     try {
       return await this.keyboard.lend(feed, () => {
@@ -67,7 +71,7 @@ export class Editor {
         return abortable(finished, signal);
       });
     } finally {
-      if (!entry || "key" in entry) stderr.write("\n");
+      if (!entry || "key" in entry) stderr.write(`${"\n".repeat(rowsBelowCursor())}\n`);
       editor.close();
     }
   }

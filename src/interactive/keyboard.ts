@@ -5,7 +5,7 @@ import { stderr } from "../terminal/output.js";
 const PASTE_START = "\x1b[200~";
 const PASTE_END = "\x1b[201~";
 
-export const CTRL_C = "\x03";
+export const [CTRL_C, CTRL_D, CTRL_Z] = ["\x03", "\x04", "\x1a"];
 
 export interface Keys {
   text: string;
@@ -56,8 +56,9 @@ export class Keyboard {
   /** Gives a library a stream of keys in place of stdin, whose mode it would change. */
   lendAsStream<T>(work: (input: PassThrough) => Promise<T>, signal: AbortSignal): Promise<T> {
     const input = new PassThrough();
+    // Ctrl+D would close the library's readline and leave it waiting for ever.
     return this.lend(
-      ({ text }) => input.write(text),
+      ({ text }) => input.write(text.replaceAll(CTRL_D, CTRL_C)),
       () => abortable(work(input), signal),
     );
   }

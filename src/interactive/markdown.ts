@@ -1,10 +1,17 @@
 import stringWidth from "fast-string-width";
 import { wrapAnsi } from "fast-wrap-ansi";
 import type { MarkedToken, Token, Tokens } from "marked";
+import { head } from "../core/text.js";
 import { bold, cyan, dim, italic } from "../terminal/style.js";
 
-export const wrap = (text: string, width: number): string[] =>
-  wrapAnsi(text, Math.max(width, 8), { hard: true }).split("\n");
+export function clip(line: string, width: number): string {
+  const [start = ""] = wrapAnsi(head(line, width * 2), width - 1, { hard: true, wordWrap: false, trim: false }).split(
+    "\n",
+  );
+  return stringWidth(line) > width ? `${start}…` : line;
+}
+
+const wrap = (text: string, width: number): string[] => wrapAnsi(text, Math.max(width, 8), { hard: true }).split("\n");
 
 /** marked's tokens as lines of at most `width` columns, but for code, which is left whole for copying. */
 export function renderBlocks(tokens: Token[], width: number, gap = [""]): string[] {
@@ -30,7 +37,9 @@ function renderBlock(token: MarkedToken, width: number): string[] {
       return token.items.flatMap((item, index) => {
         const marker = `${token.ordered ? `${Number(token.start) + index}.` : "•"} ${item.task ? `[${item.checked ? "x" : " "}] ` : ""}`;
         const lines = renderBlocks(item.tokens, width - marker.length, []);
-        return lines.map((line, i) => (i === 0 ? marker : " ".repeat(marker.length)) + line);
+        return (lines.length > 0 ? lines : [""]).map(
+          (line, i) => (i === 0 ? marker : " ".repeat(marker.length)) + line,
+        );
       });
     case "table":
       return table(token, width);
@@ -42,12 +51,13 @@ function renderBlock(token: MarkedToken, width: number): string[] {
 }
 
 function inline(tokens: Token[]): string {
-  const parts = (tokens as MarkedToken[]).map((token) => {
+  const parts = (tokens as MarkedToken[]).map((token, index) => {
     switch (token.type) {
+      // In talk about code, __init__ and 2*3*4 are more likely than emphasis.
       case "strong":
-        return bold(inline(token.tokens));
+        return token.raw.startsWith("_") ? token.raw : bold(inline(token.tokens));
       case "em":
-        return italic(inline(token.tokens));
+        return /\w$/.test(tokens[index - 1]?.raw ?? "") ? token.raw : italic(inline(token.tokens), token.raw);
       case "codespan":
         return cyan(token.text, `\`${token.text}\``);
       case "link":

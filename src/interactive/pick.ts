@@ -23,5 +23,7 @@ export async function pick(
       select({ message, options, initialValue, maxItems: 12, input, output: process.stderr, signal, withGuide: false }),
     signal,
   );
-  return isCancel(picked) ? undefined : picked;
+  if (!isCancel(picked)) return picked;
+  stderr.write("Cancelled.\n");
+  return undefined;
 }

@@ -1,3 +1,4 @@
+import stringWidth from "fast-string-width";
 import { Lexer } from "marked";
 import { stdout } from "../terminal/output.js";
 import { plain } from "../terminal/style.js";
@@ -11,7 +12,8 @@ const REDRAW_MS = 40;
  */
 export class ReplyPrinter {
   private pending = "";
-  private drawn = 0;
+  /** The widths of the live lines. */
+  private drawn: number[] = [];
   private started = false;
   private timer?: NodeJS.Timeout;
 
@@ -29,18 +31,23 @@ export class ReplyPrinter {
   private draw(final: boolean): void {
     clearTimeout(this.timer);
     this.timer = undefined;
-    const tokens = Lexer.lex(plain(this.pending));
-    const open = final ? [] : tokens.splice(tokens.findLastIndex(({ type }) => type !== "space"));
-    this.pending = open.map(({ raw }) => raw).join("");
+    // Only whole lines can show that a block has ended.
+    const whole = final ? this.pending.length : this.pending.lastIndexOf("\n") + 1;
+    const tokens = Lexer.lex(plain(this.pending.slice(0, whole)));
+    const unfinished = final ? [] : tokens.splice(tokens.findLastIndex(({ type }) => type !== "space"));
+    this.pending = unfinished.map(({ raw }) => raw).join("") + this.pending.slice(whole);
+    const open = Lexer.lex(plain(this.pending));
 
     const spaced = (lines: string[]): string[] => (this.started && lines.length > 0 ? ["", ...lines] : lines);
     const done = spaced(renderBlocks(tokens, stdout.columns));
     this.started ||= done.length > 0;
     const live = spaced(renderBlocks(open, stdout.columns)).slice(-Math.max(1, stdout.rows - 2));
     const text = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
-    const erase = this.drawn > 0 ? `\x1b[${this.drawn}A\r\x1b[J` : "";
+    // A window that has been narrowed since has folded them. The spinner, on the row below, goes too.
+    const rows = this.drawn.reduce((sum, width) => sum + Math.max(1, Math.ceil(width / stdout.columns)), 0);
+    const erase = `${rows > 0 ? `\x1b[${rows}A` : ""}\r\x1b[J`;
     // With wrapping off, each live line is one row, whatever its width.
     stdout.write(`${erase}${text(done)}\x1b[?7l${text(live)}\x1b[?7h`);
-    this.drawn = live.length;
+    this.drawn = live.map((line) => Math.min(stringWidth(line), stdout.columns));
   }
 }

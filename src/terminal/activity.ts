@@ -82,7 +82,7 @@ export class Activity {
     this.line(dim(plain(`› ${text}`)));
   }
 
-  private line(text: string): void {
+  line(text: string): void {
     this.spinner.erase();
     stderr.write(`${this.midLine ? "\n" : ""}${text}\n`);
     this.midLine = false;

@@ -57,7 +57,7 @@ describe.concurrent("-i", () => {
     ]);
     const c = await chat(w);
     c.type("a\r");
-    await c.see("so far");
+    await c.see(/so far\n. \d+s /);
     c.type(CTRL_C);
     await c.see(/Interrupted\.[^]*❯$/);
     c.type("b\r");
@@ -93,18 +93,22 @@ describe.concurrent("-i", () => {
     await c.see("see [paste 1: 2 lines] ok");
     await c.enter("", "tokens:");
     await c.enter("three\rfour", "out 10");
-    expect(w.prompts()).toEqual(["see one\n\ttwo\n ok", "three\nfour"]);
+    await c.enter("a  z\x1b[D\x1b[D\x1b[200~middle\x1b[201~", "out 15");
+    expect(w.prompts()).toEqual(["see one\n\ttwo\n ok", "three\nfour", "a middle z"]);
     await c.quit();
   });
 
   test("an edit shows a diff, its check runs, and an error does not end the conversation", async () => {
     const edit = call("edit_file", { file_path: "f", old_string: "same\nold", new_string: "same\nnew" });
-    const w = await world([refuse(402, "Broke"), edit, say("edited")], {
+    const w = await world([refuse(402, "Broke"), call("read_file", { file_path: "no" }), edit, say("edited")], {
       files: { f: "same\nold", Makefile: "test:\n\tgrep new f" },
     });
     const c = await chat(w, "-p first");
     expect(c.screen()).toMatch(/✗ Could not.*\n {2}Broke\.\n {2}→ .*\n {2}\(no_credit\)/);
-    await c.enter("again", /\)\n {2}- old\n {2}\+ new\nedited\n› check · make test · passed/);
+    await c.enter(
+      "again",
+      /\n {2}ERROR: no does not exist.*\n.*\)\n {2}- old\n {2}\+ new\nedited\n› check · make test · passed/,
+    );
     await c.quit();
   });
 
@@ -179,6 +183,10 @@ describe.concurrent("slash commands", () => {
     await c.see(/1\. .*newer\n.*2\. .*older/);
     c.type(ESC);
     await c.see(/build ❯$/);
+    c.type("/session\r");
+    await c.see(/\/session\n[^]*2\. .*older/);
+    c.type(CTRL_D);
+    await c.see(/Cancelled[^]*Cancelled\.\s+build ❯$/);
     await c.enter("/session 9", "no session 9");
     c.type("/resume\r");
     await c.see(/\/resume\n[^]*2\. .*older/);

@@ -16,6 +16,7 @@ test.for([
   ],
   ["3. one two three four five\n   - [x] done", ["3. one two three", "   four five", "   • [x] done"]],
   ["```js\n\tconst aVeryLongName = 1;\n```", ["      const aVeryLongName = 1;"]],
+  ["__init__.py 2*3*4", ["__init__.py 2*3*4"]],
   ["> quoted", ["│ quoted"]],
   [TABLE, ["Name  Size", "────  ───────────", "字字  `large one`"]],
   [TABLE.replace("large", "very very large"), ["Name: 字字", "Size: `very very", "large one`"]],
@@ -28,6 +29,7 @@ test("the screen ends the same wherever a streamed reply is split", async () => 
     "- a\n- b\n  - c",
     "```\ncode\n\nmore\n```",
     "> q\n> r",
+    "1. one\n\n2. two\n\n10. ten",
     TABLE,
     "line\n".repeat(40),
   ];
