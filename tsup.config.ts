@@ -1,14 +1,17 @@
-import { writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { transform } from "esbuild";
 import { defineConfig } from "tsup";
 import { noteLibraries, writeNotices } from "./scripts/notices.js";
+import { bytecodePath, compileChunk } from "./src/cli/chunk.js";
 
-// undici's client loads HTTP/2 and half of fetch (for form bodies), and a run uses neither.
-const leanUndici = {
-  name: "lean-undici",
+// Parts of libraries that load at once and that no run uses: undici's HTTP/2 and form bodies, and execa's exit hook,
+// which leaves a global behind.
+const leaveOutUnused = {
+  name: "leave-out-unused",
   setup(build) {
-    const unused = /undici.lib.(dispatcher.client-h2|web.fetch.body)\.js$/;
-    build.onLoad({ filter: unused }, () => ({ contents: "module.exports = {};" }));
+    const unused = /undici.lib.(dispatcher.client-h2|web.fetch.body)\.js$|execa.lib.terminate.cleanup\.js$/;
+    build.onLoad({ filter: unused }, () => ({ contents: "export function cleanupOnExit() {}" }));
   },
 };
 
@@ -20,15 +23,27 @@ const toCommonJs = {
     transform(code, {
       format: "cjs",
       platform: "node",
-      minify: true,
+      // Names are kept, for the stack traces of --debug.
+      minifyWhitespace: true,
+      minifySyntax: true,
       sourcemap: true,
       supported: { "dynamic-import": false },
       define: { "import.meta.dirname": "__dirname" },
     }),
 };
 
+/** For src/cli.ts. Every function is compiled now, so that no run has to. */
+function saveBytecode() {
+  for (const name of readdirSync("dist").filter((name) => name.endsWith(".cjs") && name !== "cli.cjs")) {
+    setFlagsFromString("--no-lazy");
+    const script = compileChunk(`dist/${name}`);
+    setFlagsFromString("--lazy");
+    writeFileSync(bytecodePath(`dist/${name}`), script.createCachedData());
+  }
+}
+
 export default defineConfig({
-  entry: ["src/cli.ts", "src/index.ts"],
+  entry: { cli: "src/cli.ts", start: "src/cli/start.ts", index: "src/index.ts" },
   dts: { entry: "src/index.ts" },
   format: "esm",
   outExtension: () => ({ js: ".cjs" }),
@@ -38,11 +53,12 @@ export default defineConfig({
   removeNodeProtocol: false,
   // No library may print: stdout holds the answer alone.
   esbuildOptions: (options) => void (options.drop = ["console"]),
-  esbuildPlugins: [leanUndici, noteLibraries],
+  esbuildPlugins: [leaveOutUnused, noteLibraries],
   plugins: [toCommonJs],
   async onSuccess() {
     // The library shares the CLI's chunks, behind an ES module.
     writeFileSync("dist/index.js", 'export { runAgent } from "./index.cjs";\n');
+    saveBytecode();
     writeNotices();
   },
 });

@@ -8,6 +8,7 @@ const globalState = () =>
     process.env,
     process.eventNames().filter((name) => typeof name === "string"),
     Object.keys(globalThis),
+    Symbol.for("signal-exit emitter") in globalThis,
   ]);
 const before = globalState();
 
