@@ -33,11 +33,9 @@ export default async function sessions({ runs }) {
 
 async function longRun() {
   writeFileSync(join(folder("work"), "book"), book());
-  const [model, times] = [reader(), []];
-  const timed = (request) => (request.body.tools && times.push(performance.now()), model(request));
   const { host } = await runOnce({
     ...agentLoop(["--max-rounds", `${ROUNDS}`]),
-    script: timed,
+    script: reader(),
     hostOptions: hardWindow("bench/model"),
   });
 
@@ -45,8 +43,9 @@ async function longRun() {
   const bodies = host.requests.map(({ body }) => Buffer.from(JSON.stringify(body)));
   const shared = bodies.slice(1).map((body, i) => body.findIndex((byte, at) => byte !== bodies[i][at]));
   const sum = (numbers) => numbers.reduce((a, b) => a + b);
-  const roundMs = (last) =>
-    median(times.slice(last - 20, last).map((time, i) => time - times[last - 21 + i])).toFixed(1);
+  // From one reply to the next request, so that the host's own work is left out.
+  const gaps = host.requests.slice(1).map(({ arrived }, i) => arrived - host.requests[i].answered);
+  const roundMs = (last) => median(gaps.slice(last - 20, last)).toFixed(1);
   table(
     `${ROUNDS} rounds in a 32k window`,
     ["Measure", "Value"],

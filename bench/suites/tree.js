@@ -37,13 +37,15 @@ export default async function tree({ runs }) {
   });
   const hits = ({ host }) => host.requests.at(-1).body.messages.at(-1).content.split("\n").length === 101;
   const command = [call("run_command", { command: "date >package-0/new" })];
-  const [startUp, grep, bareGrep, glob, bareGlob, watched, unwatched] = await race(
+  const [startUp, grep, bareGrep, glob, bareGlob, all, bareAll, watched, unwatched] = await race(
     [
       ours([]),
       { ...ours([call("grep", { pattern: "needle" })]), check: hits },
       rg("--line-number", "needle"),
       { ...ours([call("glob", { pattern: "**/*.md" })]), check: hits },
       rg("--files", "--sortr=modified", "--glob=*.md"),
+      ours([call("glob", { pattern: "**" })]),
+      rg("--files", "--sortr=modified"),
       ours(command),
       ours(command, ["--tools", "run_command"]),
     ],
@@ -53,7 +55,11 @@ export default async function tree({ runs }) {
   table(
     "A tree of 100,000 files",
     ["Job", "Bare rg, ms", "Whole run, ms", "Ratio, less start-up"],
-    [row("grep", grep, bareGrep), row("glob", glob, bareGlob)],
+    [
+      row("grep, 101 matches", grep, bareGrep),
+      row("glob, 101 matches", glob, bareGlob),
+      row("glob, every file", all, bareAll),
+    ],
   );
   console.log(`\nStart-up with --build: ${Math.round(startUp.ms)} ms.`);
   console.log(`Noticing changed files adds ${Math.round(watched.ms - unwatched.ms)} ms.`);

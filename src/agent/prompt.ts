@@ -9,8 +9,9 @@ export interface PromptParts {
 export function systemPrompt({ workspace, hasTools, sections }: PromptParts): string {
   const basics = [
     "You run unattended in a script: nobody can answer questions.",
-    hasTools && "Use the tools to find facts and do the work; put independent calls in one reply.",
-    "Your last message is all the caller gets and may be piped into a file: give just what was asked for, and say so if you could not do it.",
+    hasTools &&
+      "Call the tools to look at the files and do the work, with relative paths, several calls at once when you can.",
+    "Your last message is all the caller gets and may be piped into a file: give just what was asked for, or what went wrong.",
   ];
   const place = `Workspace: ${workspace} (${process.platform}). Date: ${new Date().toISOString().slice(0, 10)}.`;
   return [`${basics.filter(Boolean).join(" ")}\n${place}`, ...sections].filter(Boolean).join("\n\n");

@@ -85,6 +85,9 @@ export class Verifier implements Gate {
           ? "Install what the check needs, or name another with --verify."
           : "Look at the changes, which are left in place, or pass a stronger model with -m.",
     });
-    return { feedback: `You are not done: \`${shown}\` failed. Fix the cause, then answer again.\n${output}`, error };
+    return {
+      feedback: `You are not done: \`${shown}\` failed.\n${output}\n\nCall tools to find the cause and fix it, then answer again.`,
+      error,
+    };
   }
 }

@@ -3,7 +3,8 @@ import { defineTool } from "./define.js";
 
 export const bash = defineTool({
   name: "Bash",
-  description: "Run a bash command in the workspace. Each call is a new shell.",
+  description:
+    "Run a bash command in the workspace, to list, find, count or change files (ls, grep, wc). Each call is a new shell.",
   parameters: {
     type: "object",
     properties: {

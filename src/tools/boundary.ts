@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { ToolError } from "../core/tools.js";
 import { isInside, realPath, under } from "../system/paths.js";
 import type { Sandbox } from "../system/sandbox.js";
@@ -52,7 +53,7 @@ export class Boundary {
     const allowed = [...roots, ...(access === "read" ? readable() : []), ...(sandbox ? [sandbox.scratch] : [])];
     if (allowed.some((root) => isInside(root, real)) || (await this.ask(real, access, signal))) return real;
     throw new ToolError(
-      `${path} is outside the workspace. Use a path inside ${workspace}; only the user can allow more, with --add-dir.`,
+      `${path} is outside the workspace. Call again with a relative path, such as ${nearestInside(workspace, real)}; only the user can allow more, with --add-dir.`,
     );
   }
 
@@ -67,4 +68,11 @@ export class Boundary {
     this.asking = answer;
     return answer;
   }
+}
+
+/** Weak models make up absolute paths, whose end is often right. */
+function nearestInside(workspace: string, path: string): string {
+  const names = path.split("/").slice(1);
+  const ends = names.map((_, start) => names.slice(start).join("/"));
+  return ends.find((end) => end !== "" && existsSync(under(workspace, end))) ?? `./${names.at(-1)}`;
 }

@@ -13,13 +13,13 @@ const LINE_CUT = `[truncated at ${MAX_LINE_CHARS} characters; search the file or
 const reader = (name: string, roams: boolean): ToolDefinition =>
   defineTool({
     name,
-    description: "Read a text file as numbered lines, up to 2000 at a time.",
+    description: "Read a file to see what it says or to look up a value in it. Gives numbered lines.",
     parameters: {
       type: "object",
       properties: {
         file_path: { type: "string" },
-        offset: { type: "integer", description: "First line, from 1" },
-        limit: { type: "integer" },
+        offset: { type: "integer", description: "Optional first line. Default 1" },
+        limit: { type: "integer", description: "Optional number of lines. Default 2000" },
       },
       required: ["file_path"],
     },

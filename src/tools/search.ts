@@ -8,7 +8,7 @@ import type { ToolContext } from "./define.js";
 import { explainFileError, requireFile } from "./open.js";
 
 /** Many times what a result can show, so that the saved file is worth searching. */
-const MAX_HITS = 5000;
+export const MAX_HITS = 5000;
 
 export interface Search {
   path: string;

@@ -5,7 +5,8 @@ import { saveFile } from "./save.js";
 
 export const writeFile = defineTool({
   name: "write_file",
-  description: "Create a file, with its folders, or replace a whole one.",
+  description:
+    "Create a new file, with its folders, or replace a whole one. For a change, read the file and edit it instead.",
   parameters: {
     type: "object",
     properties: { file_path: { type: "string" }, content: { type: "string" } },

@@ -53,6 +53,12 @@ describe.concurrent("the workspace boundary", () => {
     expect(run.results().join("|")).toMatch(/^No matches.*\|No matches.*\|ERROR/);
   });
 
+  test("a made-up path earns the likely one", async () => {
+    expect((await useTools([read("/home/user/src/a.js")], { files: { "src/a.js": "" } })).results()[0]).toContain(
+      "such as src/a.js;",
+    );
+  });
+
   test("--add-dir opens a folder", async () => {
     const run = await useTools([read("file"), write("dangling")], {
       files,

@@ -170,6 +170,15 @@ describe.concurrent("searching", () => {
     );
   });
 
+  test("of very many files, glob keeps the newest", async () => {
+    const setup = "seq 9000 | xargs touch -t 202001010000; touch 1 9000 4500";
+    expect((await useTools([["glob", { pattern: "*" }]], { setup })).results()[0].split("\n", 3).sort()).toEqual([
+      "1",
+      "4500",
+      "9000",
+    ]);
+  });
+
   test("glob puts the newest first", async () => {
     const setup = "touch -t 202001010000 b; touch -t 202101010000 c; touch -t 202201010000 a";
     expect((await useTools([["glob", { pattern: "*" }]], { setup })).results()).toEqual(["a\nc\nb"]);

@@ -16,11 +16,12 @@ export async function startHost(script, { models = [], routes = {}, window = Inf
     Array.isArray(script) ? script[Math.min(request.index, script.length - 1)] : script(request);
 
   const server = createServer({ keepAliveTimeout: 60_000 }, async (incoming, response) => {
+    const arrived = performance.now();
     const bytes = await buffer(incoming).catch(() => undefined);
     if (!bytes) return;
     const { url, headers } = incoming;
     const body = bytes.length > 0 ? JSON.parse(bytes) : undefined;
-    const request = { url, headers, body, bytes: bytes.length, tokens: Math.ceil(bytes.length / 4) };
+    const request = { arrived, url, headers, body, bytes: bytes.length, tokens: Math.ceil(bytes.length / 4) };
     const path = new URL(url, "http://host").pathname.replace(/^\/v1/, "");
     if (path !== "/chat/completions") {
       host.others.push(request);
@@ -38,6 +39,7 @@ export async function startHost(script, { models = [], routes = {}, window = Inf
     }
     request.index = host.requests.push(request) - 1;
     (await next(request))(response, request);
+    request.answered = performance.now();
   });
   server.on("connection", (socket) => (host.connections++, socket.setNoDelay()));
   await once(server.listen(0, "127.0.0.1"), "listening");
