@@ -53,6 +53,7 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       "no-console": "error",
+      curly: ["error", "multi-line"],
       "@typescript-eslint/prefer-promise-reject-errors": ["error", { allowThrowingUnknown: true }],
       "no-restricted-properties": ["error", ...stdout, ...globalState],
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { crowdedHost, recipes, writeLauncher } from "../../test/support/recipes.js";
@@ -6,6 +7,8 @@ import { folder, runOnce, table } from "../measure.js";
 const JOBS = 200;
 
 export default async function fleet() {
+  if (spawnSync("sh", ["-c", "command -v parallel && command -v jq"]).status !== 0)
+    return console.log("\nThe fleet suite needs GNU parallel and jq.");
   const cwd = folder("fleet");
   const items = Array.from({ length: JOBS }, (_, i) => `report ${i}`);
   writeFileSync(join(cwd, "items.txt"), `${items.join("\n")}\n`);

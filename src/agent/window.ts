@@ -82,9 +82,9 @@ export class ContextWindow {
     const size = estimate === undefined ? Infinity : this.size(estimate);
     const previous = this.limit ?? Infinity;
     this.limit = Math.min(previous, window ?? Math.floor(size * 0.9));
-    if (estimate !== undefined)
+    if (estimate !== undefined) {
       this.count(Math.max(size, (requested ?? this.limit) - (this.setup.maxTokens ?? 0)), estimate);
-    else if (this.limit === previous) this.scale *= 2;
+    } else if (this.limit === previous) this.scale *= 2;
     if (this.limit === Infinity) this.limit = undefined;
   }
 

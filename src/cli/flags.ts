@@ -113,7 +113,8 @@ export function parseFlags(args: string[]): { flags: Flags; error?: RunError; sh
 }
 
 function explain({ code, message }: CommanderError): RunError {
-  if (code === "commander.excessArguments")
+  if (code === "commander.excessArguments") {
     return usageError("agent-loop takes no bare arguments.", 'Pass the task in quotes: -p "…".');
+  }
   return usageError(message.replace(/^error: (.)/, (_, first: string) => first.toUpperCase()).replace("\n", " "));
 }

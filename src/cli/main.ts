@@ -32,8 +32,9 @@ export async function main(args: string[]): Promise<number> {
 }
 
 async function execute(flags: Flags, activity: Activity): Promise<RunResult> {
-  if (!FORMATS.includes(flags.outputFormat ?? "text"))
+  if (!FORMATS.includes(flags.outputFormat ?? "text")) {
     throw usageError(`--output-format takes one of: ${FORMATS.join(", ")}.`);
+  }
   if (!flags.stdin && flags.file?.includes("-")) throw usageError("Only one of -f - and --no-stdin can be given.");
   if (flags.interactive && wantsJson(flags)) throw usageError("-i prints only text.", "Leave out --output-format.");
   const list = chooseList(flags);

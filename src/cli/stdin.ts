@@ -32,8 +32,9 @@ async function readFile({ required }: StdinUse, { size }: Stats): Promise<Input>
     "Pass --no-stdin to leave it alone, or -f - to send the rest of it.",
   );
   // Linux can tell without reading. Elsewhere it shows as a short read.
-  if (!required && process.platform === "linux" && !/^pos:\s+0$/m.test(readFileSync("/proc/self/fdinfo/0", "utf8")))
+  if (!required && process.platform === "linux" && !/^pos:\s+0$/m.test(readFileSync("/proc/self/fdinfo/0", "utf8"))) {
     throw begun;
+  }
   if (size > MAX_INPUT_BYTES) throw tooLarge("stdin");
   const stream = createReadStream("", { fd: 0, autoClose: false, highWaterMark: 1024 ** 2 });
   const input = await readInput(stream, required);

@@ -1,5 +1,5 @@
 /** The longest delay that a timer can hold; a longer one would fire at once. */
-export const MAX_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Settles like `work`, unless `signal` aborts first: then it throws the signal's reason. */
 export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {

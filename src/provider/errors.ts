@@ -52,8 +52,9 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
     if (CONGESTED.test(evidence) && !/free-models-per/.test(evidence)) {
       return failure("provider_busy", { do: "wait" }, after ?? reset);
     }
-    if (PER_MINUTE.test(evidence) || !DAILY.test(evidence))
+    if (PER_MINUTE.test(evidence) || !DAILY.test(evidence)) {
       return failure("rate_limit_minute", { do: "wait" }, after ?? reset);
+    }
     return failure("rate_limit_daily", STOP, reset ?? after ?? Math.ceil(Date.now() / DAY_MS) * DAY_MS);
   }
   if (status === 402) {
@@ -63,8 +64,9 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
   }
   if (status === 401 || /API key not valid/.test(reason)) return failure("invalid_key");
   if (status === 403) return failure(/key limit|budget|resets_at/i.test(evidence) ? "no_credit" : "refused");
-  if ((status >= 500 ? CERTAIN_OVERFLOW : OVERFLOW).test(evidence))
+  if ((status >= 500 ? CERTAIN_OVERFLOW : OVERFLOW).test(evidence)) {
     return failure("context_overflow", { do: "compact", ...sizesIn(error, reason) });
+  }
   // llama.cpp, just started: a large model takes longer than the retries would last.
   if (status === 503 && /^Loading model/.test(reason)) return failure("provider_busy", { do: "wait" });
   if (status === 408 || status >= 500) return failure("provider_busy", RETRY, after);
@@ -75,8 +77,9 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
   if (SIGNATURE.test(evidence)) return failure("bad_request", { do: "drop_reasoning" });
   if (/max_tokens.*max_completion_tokens/.test(reason)) return failure("bad_request", { do: "rename_max_tokens" });
   if (REFUSAL.test(evidence)) return failure("refused");
-  if (/tool_choice|requested parameters|support .*input/.test(evidence))
+  if (/tool_choice|requested parameters|support .*input/.test(evidence)) {
     return failure("bad_request", { do: "switch_model" });
+  }
   return failure(status === 404 || UNKNOWN_MODEL.test(evidence) ? "unknown_model" : "bad_request");
 }
 

@@ -68,10 +68,12 @@ export async function exchange(
   if (reply.error !== undefined) {
     throw classify(200, parseJson(line.secrets.mask(JSON.stringify({ error: reply.error }))), headers);
   }
-  if (reply.finishReason === "content_filter")
+  if (reply.finishReason === "content_filter") {
     throw new HostFailure("refused", "A content filter cut the reply.", STOP);
-  if (BROKEN_OFF.test(reply.finishReason))
+  }
+  if (BROKEN_OFF.test(reply.finishReason)) {
     throw new HostFailure("provider_busy", "The provider failed mid-reply.", RETRY);
+  }
   if (!reply.finishReason) throw new HostFailure("provider_busy", "The reply ended before its finish.", RETRY);
 }
 

@@ -1,18 +1,19 @@
 import { sleep } from "../core/abort.js";
 import type { Emit } from "../core/events.js";
 import type { Model, ModelRequest, Reply } from "../core/model.js";
-import { estimateTokens, formatBytes, formatSeconds } from "../core/text.js";
+import { formatBytes, formatSeconds } from "../core/text.js";
+import { amend } from "./amend.js";
 import type { Catalogue } from "./catalogue.js";
 import { exchange, type Line, Stall } from "./exchange.js";
-import { HostFailure, RETRY } from "./failure.js";
+import { HostFailure } from "./failure.js";
 import { Fallbacks } from "./fallback.js";
+import { cutPromptWarning, emptiness } from "./inspect.js";
 import type { Meter } from "./meter.js";
 import { Patience } from "./patience.js";
 import { ReplyBuilder } from "./reply.js";
-import { requestBody, sendsFormat, type WireSettings } from "./request.js";
+import { requestBody, type WireSettings } from "./request.js";
 
 const LONG_WAIT_MS = 30_000;
-const SMALLEST_WINDOW = 2048;
 
 export interface ModelSetup {
   /** The model, then its fallbacks. */
@@ -60,26 +61,24 @@ export class HostedModel implements Model {
       if (remedy.do === "tell_model") return { text: "", calls: [], cut: false, promptTokens: 0, rejection: reason };
 
       const next = this.fallbacks.after(this.name, failure);
-      if (next !== undefined) {
-        emit({
-          type: "retry",
-          round: request.round,
-          model: next,
-          kind,
-          reason: `${reason} Moving on to ${next}.`,
-          wait_ms: 0,
-        });
-        if (failure instanceof Stall) emit({ type: "warning", message: reason });
+      const mended = !next && !amended.has(remedy.do) && amend(this.wire, failure, request);
+      amended.add(remedy.do);
+      const wait = next || mended ? 0 : patience.delayAfter(failure);
+      if (wait === undefined) throw failure.final(`Could not get a reply from ${this.name}.`, line.host);
+
+      const plan = next ? `Moving on to ${next}.` : `Retrying in ${formatSeconds(wait)}.`;
+      emit({
+        type: "retry",
+        round: request.round,
+        model: next ?? this.name,
+        kind,
+        reason: `${reason} ${plan}`,
+        wait_ms: wait,
+      });
+      if (failure instanceof Stall || wait > LONG_WAIT_MS) emit({ type: "warning", message: `${reason} ${plan}` });
+      if (next) {
         this.wire = this.wireFor(next);
         return this.complete(request, signal);
-      }
-
-      const wait = !amended.has(remedy.do) && this.amend(failure, request) ? 0 : patience.delayAfter(failure);
-      amended.add(remedy.do);
-      if (wait === undefined) throw failure.final(`Could not get a reply from ${this.name}.`, line.host);
-      emit({ type: "retry", round: request.round, model: this.name, kind, reason, wait_ms: wait });
-      if (failure instanceof Stall || wait > LONG_WAIT_MS) {
-        emit({ type: "warning", message: `${reason} Waiting ${formatSeconds(wait)} to try again.` });
       }
       await sleep(wait, signal);
     }
@@ -122,51 +121,12 @@ export class HostedModel implements Model {
     }
     const reply = builder.build(this.name, line.host.openRouter);
     showText();
-    if (!reply.cut && reply.calls.length === 0 && reply.text.trim() === "") {
-      return new HostFailure("empty_reply", "The model's reply was empty.", RETRY);
-    }
-    if (
-      builder.finishReason === "tool_calls" &&
-      !reply.cut &&
-      reply.calls.length === 0 &&
-      !reply.text.includes("tool_call>")
-    ) {
-      return new HostFailure("empty_reply", "The reply announced a tool call and held none.", RETRY);
-    }
+    const empty = emptiness(reply, builder.finishReason);
+    if (empty) return empty;
     meter.afterReply(builder.usage);
-    this.noticeCutPrompt(request, reply);
+    const message = line.host.openRouter || this.warnedOfCut ? undefined : cutPromptWarning(request, reply);
+    if (message) emit({ type: "warning", message });
+    this.warnedOfCut ||= message !== undefined;
     return reply;
-  }
-
-  /** Ollama drops the start of a prompt that is too long, and says so only in its count. */
-  private noticeCutPrompt({ messages }: ModelRequest, { promptTokens }: Reply): void {
-    if (this.wire.openRouter || this.warnedOfCut || promptTokens === 0) return;
-    const sent = messages.reduce((sum, { content = "" }) => sum + estimateTokens(content), 0);
-    this.warnedOfCut = sent > SMALLEST_WINDOW && promptTokens < sent * 0.6;
-    if (!this.warnedOfCut) return;
-    const advice =
-      "Raise its context setting (OLLAMA_CONTEXT_LENGTH for Ollama), or set AGENT_LOOP_MAX_CONTEXT_TOKENS to match it.";
-    this.setup.emit({
-      type: "warning",
-      message: `The host counted ${promptTokens} of about ${sent} prompt tokens, so it has probably cut the prompt. ${advice}`,
-    });
-  }
-
-  /** Changes the request as a refusal asks. False if there is nothing to change. */
-  private amend({ kind, remedy }: HostFailure, request: ModelRequest): boolean {
-    if (remedy.do === "lower_max_tokens") {
-      // A margin, because every later round has less credit left.
-      this.wire.maxTokens = Math.ceil(remedy.to * 0.9);
-    } else if (remedy.do === "rename_max_tokens") {
-      this.wire.maxTokensField = "max_completion_tokens";
-    } else if (remedy.do === "drop_reasoning") {
-      for (const message of request.messages) this.wire.stripped.add(message);
-    } else if (kind === "bad_request" && sendsFormat(request, this.wire)) {
-      // Hosts word this refusal in many ways, and the gate checks the answer either way.
-      this.wire.noFormat = true;
-    } else {
-      return false;
-    }
-    return true;
   }
 }

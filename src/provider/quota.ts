@@ -14,8 +14,9 @@ export interface Quota {
 }
 
 export async function fetchQuota(line: Line, signal: AbortSignal): Promise<Quota> {
-  if (!line.host.openRouter)
+  if (!line.host.openRouter) {
     throw usageError("Only OpenRouter reports a quota.", "Leave out --base-url and AGENT_LOOP_BASE_URL.");
+  }
   const key = asObject((await get(line, "key", "Could not get the key's quota.", signal)).data);
   const free = asObject(key.free_model_daily_requests);
   const figure = (value: unknown): number | null => asNumber(value) ?? null;

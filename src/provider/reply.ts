@@ -91,14 +91,14 @@ export class ReplyBuilder {
   private addDetail(detail: JsonObject): void {
     this.progress++;
     const last = this.details.at(-1);
-    const field = { "reasoning.text": "text", "reasoning.summary": "summary" }[asString(detail.type)];
-    if (!field || !last || last.type !== detail.type || last.index !== detail.index) {
+    // Only text is known to be safe to join; its signature comes in a last fragment of its own.
+    if (detail.type !== "reasoning.text" || last?.type !== detail.type || last.index !== detail.index) {
       this.details.push(detail);
       return;
     }
-    const joined = asString(last[field]) + asString(detail[field]);
+    const text = asString(last.text) + asString(detail.text);
     for (const [name, value] of Object.entries(detail)) last[name] ||= value;
-    last[field] = joined;
+    last.text = text;
   }
 
   private addCall(delta: JsonObject, whole: boolean): void {

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { asArray, asObject, type JsonObject } from "../core/json.js";
-import type { AssistantMessage, Attachment, Message } from "../core/messages.js";
+import type { AssistantMessage, Attachment, Message, Reasoning } from "../core/messages.js";
 import type { ModelRequest } from "../core/model.js";
 
 /** How requests are written. A refusal can change some of it for the rest of the run. */
@@ -25,10 +25,14 @@ export function requestBody(request: ModelRequest, settings: WireSettings): stri
     type: "function",
     function: { name, description, parameters },
   }));
+  // DeepSeek wants the field on every reply, once it has sent it on one.
+  const thinks = request.messages.some(
+    (message) => keptReasoning(message, settings)?.fields.reasoning_content !== undefined,
+  );
   const messages = [
     { role: "system", content: request.system },
     ...(settings.openRouter ? request.messages : joinUserTurns(request.messages)).map((message) =>
-      wireMessage(message, settings),
+      wireMessage(message, settings, thinks),
     ),
   ];
   return stringify({
@@ -78,18 +82,27 @@ function joinUserTurns(messages: readonly Message[]): Message[] {
   for (const message of messages) {
     const last = joined.at(-1);
     if (last?.role !== "user" || message.role !== "user") joined.push(message);
-    else
+    else {
       joined.splice(-1, 1, {
         role: "user",
         content: `${last.content}\n\n${message.content}`,
         attachments: [last, message].flatMap((each) => each.attachments ?? []),
       });
+    }
   }
   return joined;
 }
 
-function wireMessage(message: Message, settings: WireSettings): JsonObject {
-  if (message.role === "assistant") return wireReply(message, settings);
+/** Reasoning goes back only to the model that wrote it. */
+const keptReasoning = (message: Message, { model, stripped }: WireSettings): Reasoning | undefined =>
+  message.role === "assistant" && message.reasoning?.model === model && !stripped.has(message)
+    ? message.reasoning
+    : undefined;
+
+function wireMessage(message: Message, settings: WireSettings, thinks: boolean): JsonObject {
+  if (message.role === "assistant") {
+    return { ...(thinks && { reasoning_content: "" }), ...wireReply(message, keptReasoning(message, settings)) };
+  }
   if (message.role === "tool") return { role: "tool", tool_call_id: message.toolCallId, content: message.content };
   const { content, attachments = [] } = message;
   return {
@@ -105,8 +118,7 @@ function wirePart(attachment: Attachment): JsonObject {
     : { type: "image_url", image_url: { url } };
 }
 
-function wireReply(message: AssistantMessage, { model, stripped }: WireSettings): JsonObject {
-  const reasoning = message.reasoning?.model === model && !stripped.has(message) ? message.reasoning : undefined;
+function wireReply(message: AssistantMessage, reasoning: Reasoning | undefined): JsonObject {
   return {
     role: "assistant",
     content: message.content ?? "",

@@ -30,8 +30,9 @@ export function detectCheck(workspace: string, emit: Emit): string | undefined {
 
   const source = text("package.json");
   const manifest = parseJson(source || "{}");
-  if (manifest === undefined)
+  if (manifest === undefined) {
     emit({ type: "warning", message: "package.json is not valid JSON, so its tests cannot run." });
+  }
   // A broken manifest must fail the check, not switch it off.
   const script = manifest === undefined ? source : asString(asObject(asObject(manifest).scripts).test);
   if (script.trim() !== "" && !script.includes("no test specified")) return packageTest(workspace);

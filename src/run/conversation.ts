@@ -90,8 +90,9 @@ export class Conversation {
       );
       const outcome = structured?.present(ended) ?? ended;
       const mask = place.secrets.findMask(outcome.answer ?? "");
-      if (mask)
+      if (mask) {
         emit({ type: "warning", message: `The answer holds ${mask}, a mask, where the real text had a secret.` });
+      }
       return outcome;
     } finally {
       tally.sessionId = session?.resumable ? session.id : null;

@@ -52,12 +52,14 @@ export function checkOptions(options: RunOptions): void {
     if (!Number.isSafeInteger(value) || value < 1) throw usageError(`${flagOf(name)} takes a whole number from 1 up.`);
   }
   for (const name of ["fallbackModel", "file", "tools", "addDir", "skill", "customTools"] as const) {
-    if (!Array.isArray(options[name] ?? []))
+    if (!Array.isArray(options[name] ?? [])) {
       throw usageError(`The option ${name} takes an array.`, "Put its value in [ ].");
+    }
   }
   if (!((options.maxCost ?? 1) > 0)) throw usageError("--max-cost takes an amount in dollars above zero, like 0.25.");
-  if (options.verify !== false && options.verify?.trim() === "")
+  if (options.verify !== false && options.verify?.trim() === "") {
     throw usageError("--verify takes a command, and this one is blank.");
+  }
   if (options.reasoning !== undefined && !EFFORTS.includes(options.reasoning)) {
     throw usageError(`--reasoning takes one of: ${EFFORTS.join(", ")}.`);
   }

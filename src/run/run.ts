@@ -45,9 +45,11 @@ export async function gatherInputs(
   for (const name of new Set(file)) if (name !== "-") inputs.push(await readAttachment(name, cwd, signal));
   const piped = await front.readStdin?.(file.includes("-"), signal);
   if (piped && !("text" in piped && !/\S/.test(piped.text))) inputs.push(piped);
-  else if (file.includes("-"))
+  else if (file.includes("-")) {
     throw usageError("-f - needs input on stdin, and there is none.", "Check the command that feeds it.");
-  for (const input of inputs)
+  }
+  for (const input of inputs) {
     front.emit({ type: "info", message: `${input.name ?? "stdin"}: ${formatBytes(sizeOf(input))}` });
+  }
   return inputs;
 }

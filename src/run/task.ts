@@ -62,11 +62,12 @@ export class Task {
       if (this.tokens <= budget || part.standIn || part.text.length <= PREVIEW_CHARS) continue;
       const [name, size] = [part.name ?? "stdin", formatBytes(Buffer.byteLength(part.text))];
       const tooLong = `${name} (${size}, about ${part.tokens} tokens) is too long for the model's window of ${Math.round(window)}`;
-      if (!temp)
+      if (!temp) {
         throw usageError(
           `${tooLong}.`,
           "Send less, offer a tool that can read it, or pass a model with a larger window.",
         );
+      }
       const path = save(temp, part.text);
       emit({ type: "warning", message: `${tooLong}, so the model gets its start and a file to search.` });
       const preview = head(part.text, Math.min(PREVIEW_CHARS, Math.floor(window / 4)));

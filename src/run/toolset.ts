@@ -8,8 +8,9 @@ export type ToolChoice = Pick<RunOptions, "build" | "plan" | "tools">;
 export const choosesTools = ({ build, plan, tools }: ToolChoice): boolean => Boolean(build || plan || tools);
 
 export function chooseTools({ build, plan, tools }: ToolChoice): ToolDefinition[] {
-  if ([build, plan, tools].filter(Boolean).length > 1)
+  if ([build, plan, tools].filter(Boolean).length > 1) {
     throw usageError("Only one of --build, --plan and --tools can be given.");
+  }
   if (build) return BUILD_TOOLS;
   if (plan) return BUILD_TOOLS.filter((tool) => !tool.mutates);
   if (!tools) return DEFAULT_TOOLS;

@@ -56,15 +56,17 @@ export function replay(bytes: Buffer): SavedState {
   let end = bytes.indexOf("\n");
   const header = parseHeader(bytes.toString("utf8", 0, end));
   if (!header) throw new Error("Line 1 is not a session header.");
-  if (header.version !== VERSION)
+  if (header.version !== VERSION) {
     throw new Error(`Its format is version ${header.version}; it needs a newer agent-loop.`);
+  }
   const state: SavedState = { header, messages: [], masks: [] };
   const open: string[] = [];
   for (let number = 2; end + 1 < bytes.length; number++) {
     const line = bytes.toString("utf8", end + 1, (end = bytes.indexOf(10, end + 1)));
     const entry = parseJson(line);
-    if (line.trim() !== "" && !(isObject(entry) && apply(entry, state, open)))
+    if (line.trim() !== "" && !(isObject(entry) && apply(entry, state, open))) {
       throw new Error(`Line ${number} is damaged.`);
+    }
   }
   return state;
 }

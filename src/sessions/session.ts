@@ -91,8 +91,9 @@ export class Session {
     } catch (error) {
       return this.giveUp(error);
     }
-    if (!this.release)
+    if (!this.release) {
       throw this.unopened("session_busy", "Another run is using it.", "Try again when that run has ended.");
+    }
   }
 
   private load(): void {
@@ -121,8 +122,9 @@ export class Session {
   private giveUp(cause: unknown): void {
     this.failed = true;
     const [reason, hint] = [messageOf(cause), "Set XDG_STATE_HOME to a local folder with room that you can write to."];
-    if (this.setup.name !== undefined)
+    if (this.setup.name !== undefined) {
       throw new RunError("config", { attempt: "Could not save the session.", reason, hint });
+    }
     this.setup.emit({ type: "warning", message: `The session is not being saved (${reason}). ${hint}` });
   }
 

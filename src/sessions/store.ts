@@ -65,8 +65,9 @@ export function idByPrefix(env: Env, prefix: string): string {
   const ids = savedIds(env).filter((id) => prefix !== "" && id.startsWith(prefix));
   const [id] = ids;
   if (id === undefined) throw usageError(`No session's id starts with "${prefix}".`, LIST_HINT);
-  if (ids.length > 1 && !ids.includes(prefix))
+  if (ids.length > 1 && !ids.includes(prefix)) {
     throw usageError(`${ids.length} sessions' ids start with "${prefix}".`, LIST_HINT);
+  }
   return ids.length > 1 ? prefix : id;
 }
 

@@ -42,8 +42,9 @@ export class Temp {
 function removeTree(folder: string): void {
   try {
     chmodSync(folder, 0o700);
-    for (const entry of readdirSync(folder, { withFileTypes: true }))
+    for (const entry of readdirSync(folder, { withFileTypes: true })) {
       if (entry.isDirectory()) removeTree(join(folder, entry.name));
+    }
     rmSync(folder, { recursive: true, force: true });
   } catch {
     // It is gone already, or is no longer ours; neither should cost the run its result.

@@ -1,5 +1,4 @@
 import type { RunEvent } from "../core/events.js";
-import { formatSeconds } from "../core/text.js";
 import type { RunResult } from "../run/result.js";
 import { formatCall, formatError, formatUsage } from "./format.js";
 import { stderr } from "./output.js";
@@ -50,9 +49,7 @@ export class Activity {
         return this.spinner.start(event.name);
       case "retry":
         this.held = "";
-        this.step(
-          `round ${event.round} · ${event.reason}${event.wait_ms ? ` Retrying in ${formatSeconds(event.wait_ms)}.` : ""}`,
-        );
+        this.step(`round ${event.round} · ${event.reason}`);
         return this.spinner.start("waiting to retry");
       case "verification":
         return this.step(

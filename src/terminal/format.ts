@@ -19,7 +19,7 @@ export function formatUsage({ input_tokens, output_tokens, cached_tokens, cost_u
   return parts.join(" · ");
 }
 
-export const formatDollars = (usd: number): string => `$${usd.toFixed(6).replace(/0{1,4}$/, "")}`;
+const formatDollars = (usd: number): string => `$${usd.toFixed(6).replace(/0{1,4}$/, "")}`;
 
 export function formatError({ kind, message, hint }: NonNullable<RunResult["error"]>): string {
   const [attempt, ...reason] = plain(message).split("\n");

@@ -57,8 +57,9 @@ async function applyEdits(shown: string, edits: Edit[], context: ToolContext, si
 async function load(path: string, shown: string): Promise<Buffer> {
   const file = await openFile(path, shown);
   try {
-    if ((await file.stat()).size > MAX_EDIT_BYTES)
+    if ((await file.stat()).size > MAX_EDIT_BYTES) {
       throw new ToolError(`${shown} is over 128 MB. Edit it with a command.`);
+    }
     return await file.readFile();
   } finally {
     await file.close();

@@ -25,8 +25,9 @@ export function parseMcpConfig(path: string, text: string, env: Env): ServerConf
     if (typeof value === "object") throw broken("has a list, an object or null where text belongs");
     return `${value as string}`.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
       const found = fallback === undefined ? env[name] : env[name] || fallback;
-      if (found === undefined)
+      if (found === undefined) {
         throw startError("config", `${path} uses \${${name}}, which is not set.`, `Set ${name}.`);
+      }
       return found;
     });
   };
@@ -37,10 +38,12 @@ export function parseMcpConfig(path: string, text: string, env: Env): ServerConf
     const { type, command, args = [], url, disabled, ...server } = asObject(entry);
     if (disabled === true) return [];
     if (type === "sse") throw broken(`gives "${name}" the old SSE transport; only stdio and streamable HTTP work`);
-    if (command && Array.isArray(args))
+    if (command && Array.isArray(args)) {
       return [{ name, command: expand(command), args: args.map(expand), env: strings(server.env) }];
-    if (url && URL.canParse(expand(url)))
+    }
+    if (url && URL.canParse(expand(url))) {
       return [{ name, url: new URL(expand(url)), headers: strings(server.headers) }];
+    }
     throw broken(`gives "${name}" neither a command with a list of args nor a valid url`);
   });
 }

@@ -46,11 +46,12 @@ export class McpServers {
 
   async close(): Promise<void> {
     const close = async (transport: Transport): Promise<void> => {
-      if (transport instanceof StreamableHTTPClientTransport)
+      if (transport instanceof StreamableHTTPClientTransport) {
         await within(
           1000,
           transport.terminateSession().catch(() => {}),
         );
+      }
       await transport.close();
     };
     await Promise.allSettled(this.transports.map(close));

@@ -5,8 +5,9 @@ const COMPARED_CHARS = 200;
 export function nearestText(content: Buffer, wanted: string): string {
   if (content.includes(0)) return "The file is binary or UTF-16, not UTF-8 text.";
   if (/^\d+\t/.test(wanted)) return "Leave out the line numbers: they are not part of the file.";
-  if (wanted.includes("\uFFFD"))
+  if (wanted.includes("\uFFFD")) {
     return "\uFFFD stands for bytes that are not UTF-8. Match only text before or after it.";
+  }
   const lines = content.toString().split(/\r?\n/);
   const wantedLines = wanted.split("\n");
   // The longest line says most about where the text was meant to be.
@@ -27,7 +28,8 @@ export function nearestText(content: Buffer, wanted: string): string {
 function pairs(line: string): Set<number> {
   const text = line.trim();
   const found = new Set<number>();
-  for (let i = 1; i < Math.min(text.length, COMPARED_CHARS); i++)
+  for (let i = 1; i < Math.min(text.length, COMPARED_CHARS); i++) {
     found.add(text.charCodeAt(i - 1) * 8191 + text.charCodeAt(i));
+  }
   return found;
 }

@@ -14,10 +14,12 @@ const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
 
 /** Replaces the one match of an edit, and no other byte. Returns the new content and the match's line. */
 export function replaceOnce(content: Buffer, edit: Edit): { content: Buffer; line: number } {
-  if (edit.old_string === "")
+  if (edit.old_string === "") {
     throw new ToolError("old_string is empty. Quote the text to replace, or write the whole file.");
-  if (edit.old_string === edit.new_string)
+  }
+  if (edit.old_string === edit.new_string) {
     throw new ToolError("old_string and new_string are the same. Put the change in new_string.");
+  }
   const file = content.toString("latin1");
   const old = asBytes(edit.old_string);
   // A call that spells out its carriage returns is taken at its word.
@@ -44,8 +46,9 @@ export function replaceOnce(content: Buffer, edit: Edit): { content: Buffer; lin
 /** Overlapping matches count. */
 function findAll(text: string, part: string): number[] {
   const found: number[] = [];
-  for (let at = text.indexOf(part); at >= 0 && found.length < MAX_COUNTED; at = text.indexOf(part, at + 1))
+  for (let at = text.indexOf(part); at >= 0 && found.length < MAX_COUNTED; at = text.indexOf(part, at + 1)) {
     found.push(at);
+  }
   return found;
 }
 

@@ -59,8 +59,9 @@ async function askTavily(
     const reason = oneLine(secrets.mask(asString(asObject(answer.detail).error) || text), 300);
     if (status === 400) throw new ToolError(`Tavily refused the query: ${reason} Try a simpler one.`);
     const passing = status === 0 || status === 429 || status >= 500;
-    if (!passing || tries === RETRIES)
+    if (!passing || tries === RETRIES) {
       throw unavailable(`Tavily failed${status ? ` with HTTP ${status}` : ""} (${reason}).`);
+    }
     await sleep(500 * 2 ** tries, signal);
   }
 }

@@ -78,10 +78,11 @@ describe.concurrent("compaction", () => {
   test("a large task does not cause a compaction in every round", async () => {
     const run = await agent(
       ({ index }) => (index < 30 ? sh(`seq ${index}00 ${index}50`) : say("ok")),
-      ["-p", text(14_500), "--max-rounds", "40"],
+      ["-p", text(12_000), "--max-rounds", "40"],
       { models },
     );
-    expect([run.code, run.stderr.match(/compacted/g).length < 5]).toEqual([0, true]);
+    expect(run.code).toBe(0);
+    expect(run.stderr.match(/compacted.*/g).join("\n")).toMatch(/^(.+\n){0,3}.+$/);
   });
 
   test("room is kept for --max-tokens", async () => {

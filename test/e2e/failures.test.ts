@@ -108,7 +108,7 @@ describe.concurrent("rate limits", () => {
   test("--timeout allows a longer wait, which is a warning and can be interrupted", async () => {
     const w = await world([refuse(429, "slow down", { headers: { "retry-after": "300" } })]);
     const { child, output, done } = w.start([...TASK, "-q", "--timeout", "1h"]);
-    await until(() => /Waiting 3\d\d/.test(output.stderr));
+    await until(() => /Retrying in 3\d\d/.test(output.stderr));
     child.kill("SIGINT");
     expect((await done).code).toBe(130);
   });

@@ -198,8 +198,13 @@ describe.concurrent("requests", () => {
   test("another host gets back the reasoning fields that it sent", async () => {
     const extra_content = { google: { thought_signature: "sig" } };
     const tool_calls = [{ function: { name: "Bash", arguments: { command: "true" } }, extra_content }];
-    const w = await world([stream([{ reasoning_content: "a" }, { reasoning_content: "b", tool_calls }]), say("ok")]);
+    const w = await world([
+      stream([{ reasoning_content: "a" }, { reasoning_content: "b", tool_calls }]),
+      sh("true"),
+      say("ok"),
+    ]);
     await w.run([...TASK, "--base-url", w.host.url]);
     expect(w.messages()[2]).toMatchObject({ reasoning_content: "ab", tool_calls: [{ extra_content }] });
+    expect(w.messages()[4].reasoning_content).toBe("");
   });
 });
