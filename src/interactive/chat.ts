@@ -12,9 +12,10 @@ import type { RunResult } from "../run/result.js";
 import { choosesTools, chooseTools } from "../run/toolset.js";
 import { takeTurn, type Turn } from "../run/turn.js";
 import type { Activity } from "../terminal/activity.js";
+import { formatQuestion, isYes } from "../terminal/confirm.js";
 import { formatUsage } from "../terminal/format.js";
 import { stderr } from "../terminal/output.js";
-import { dim, plain, yellow } from "../terminal/style.js";
+import { dim } from "../terminal/style.js";
 import { Editor } from "./editor.js";
 import { CTRL_C, CTRL_Z, type Keyboard, type Keys } from "./keyboard.js";
 import type { View } from "./view.js";
@@ -130,9 +131,9 @@ export class Chat {
 
   private async confirm(question: string, signal: AbortSignal): Promise<boolean> {
     this.activity.pause();
-    say(yellow(`? ${plain(question).replace(/\s/g, " ")}`));
+    say(formatQuestion(question));
     const entry = await this.editor.read({ prompt: () => "[y/n] " }, signal);
     if ("key" in entry && entry.key === "Ctrl+C") this.interrupt();
-    return "line" in entry && /^y(es)?$/i.test(entry.line.trim());
+    return "line" in entry && isYes(entry.line);
   }
 }

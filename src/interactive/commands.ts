@@ -120,8 +120,6 @@ async function skills({ conversation, options, emit }: Chat): Promise<void> {
 async function webSearch(chat: Chat, query: string, turn: Turn): Promise<void> {
   if (query === "") throw commandError("There is nothing to search for.", "Type /web-search and a few keywords.");
   const { content, failed } = await chat.conversation.callTool("web_search", { query }, turn);
-  // The tool has warned already that it is unavailable.
-  if (failed && content.includes("unavailable")) return;
   chat.activity.pause();
   say(plain(content));
   if (failed) return;

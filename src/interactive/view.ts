@@ -13,12 +13,18 @@ import { ReplyPrinter } from "./reply.js";
 export class View {
   readonly reply = new ReplyPrinter();
   private readonly said = new Set<string>();
+  private afterTools = false;
   private lastArgs: JsonObject = {};
 
   constructor(private readonly activity: Activity) {}
 
   onEvent(event: RunEvent): void {
-    if (event.type === "text") return this.reply.write(event.text);
+    if (event.type === "text") {
+      if (this.afterTools) this.activity.line("");
+      this.afterTools = false;
+      return this.reply.write(event.text);
+    }
+    if (event.type === "tool_result" || event.type === "start") this.afterTools = event.type === "tool_result";
     this.reply.end();
     // Each turn takes in the same instruction files again.
     if (event.type === "info" && this.said.size === this.said.add(event.message).size) return;

@@ -1,9 +1,12 @@
 import type { RunEvent } from "../core/events.js";
 import type { RunResult } from "../run/result.js";
-import { formatCall, formatError, formatUsage } from "./format.js";
+import { fold, formatCall, formatError, formatUsage } from "./format.js";
 import { stderr } from "./output.js";
 import { Spinner } from "./spinner.js";
 import { dim, isLive, plain, yellow } from "./style.js";
+
+/** A log keeps its lines whole, for grep. */
+const width = (): number => (stderr.isTerminal ? stderr.columns : Infinity);
 
 /** Tells on stderr what a run is doing. */
 export class Activity {
@@ -15,7 +18,7 @@ export class Activity {
   constructor(private readonly shows: { quiet?: boolean; debug?: boolean }) {}
 
   readonly onEvent = (event: RunEvent): void => {
-    if (event.type === "warning") this.line(yellow(plain(`⚠ ${event.message}`)));
+    if (event.type === "warning") this.line(yellow(fold(plain(`⚠ ${event.message}`), width())));
     else if (event.type === "debug" && this.shows.debug) this.line(dim(plain(`debug: ${event.message}`)));
     else if (!this.shows.quiet) this.show(event);
   };
@@ -28,7 +31,7 @@ export class Activity {
   }
 
   finish({ error, usage }: RunResult, resumeCommand?: string): void {
-    if (error) this.line(formatError(error));
+    if (error) this.line(formatError(error, width()));
     if (resumeCommand) this.line(plain(`To resume: ${resumeCommand}`));
     if (usage.requests > 0 && !this.shows.quiet) this.line(dim(formatUsage(usage)));
   }
@@ -45,7 +48,9 @@ export class Activity {
         this.held = "";
         return;
       case "tool_call":
-        this.step(`round ${event.round} · ${formatCall(event.name, event.args)}`);
+        this.step(
+          `round ${event.round} · ${formatCall(event.name, event.args, width() - `› round ${event.round} · `.length)}`,
+        );
         return this.spinner.start(event.name);
       case "retry":
         this.held = "";
@@ -76,7 +81,7 @@ export class Activity {
   private step(text: string, heldIsAnswer = false): void {
     if (this.held.trim() && !heldIsAnswer) this.line(dim(plain(this.held.trim())));
     this.held = "";
-    this.line(dim(plain(`› ${text}`)));
+    this.line(dim(fold(plain(`› ${text}`), width())));
   }
 
   line(text: string): void {

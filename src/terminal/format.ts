@@ -5,11 +5,21 @@ import type { Quota } from "../provider/quota.js";
 import type { RunResult } from "../run/result.js";
 import { plain, red } from "./style.js";
 
-export function formatCall(name: string, args: JsonObject): string {
+/** A call on one line of at most about `width` characters. */
+export function formatCall(name: string, args: JsonObject, width: number): string {
   const shown = Object.entries(args).map(
     ([key, value]) => `${key}=${oneLine(typeof value === "string" ? value : JSON.stringify(value), 100)}`,
   );
-  return `${name}(${oneLine(shown.join(", "), 160)})`;
+  return `${name}(${oneLine(shown.join(", "), Math.min(160, Math.max(12, width - name.length - 2)))})`;
+}
+
+/** Breaks long lines between words, and indents what follows. */
+export function fold(text: string, width: number): string {
+  const lines = text.split("\n").flatMap((line) => {
+    const space = line.length > width ? line.lastIndexOf(" ", width) : -1;
+    return space > 4 ? [line.slice(0, space), fold(`  ${line.slice(space + 1)}`, width)] : line;
+  });
+  return lines.join("\n");
 }
 
 export function formatUsage({ input_tokens, output_tokens, cached_tokens, cost_usd }: Usage): string {
@@ -21,9 +31,10 @@ export function formatUsage({ input_tokens, output_tokens, cached_tokens, cost_u
 
 const formatDollars = (usd: number): string => `$${usd.toFixed(6).replace(/0{1,4}$/, "")}`;
 
-export function formatError({ kind, message, hint }: NonNullable<RunResult["error"]>): string {
+export function formatError({ kind, message, hint }: NonNullable<RunResult["error"]>, width: number): string {
   const [attempt, ...reason] = plain(message).split("\n");
-  return [red(`✗ ${attempt}`), ...reason, `→ ${plain(hint)}`, `(${kind})`].join("\n  ");
+  const details = [...reason, `→ ${plain(hint)}`, `(${kind})`].map((line) => fold(`  ${line}`, width));
+  return [red(fold(`✗ ${attempt}`, width)), ...details].join("\n");
 }
 
 export function formatQuota(quota: Quota): string[] {

@@ -153,6 +153,15 @@ describe.concurrent("in a terminal", () => {
     expect([await t.exit(), w.host.requests.length]).toEqual([130, 1]);
   });
 
+  test("a narrow one gets calls on one line, and errors broken between words", async () => {
+    const w = await world([sh(`: ${"x".repeat(99)}`), refuse(400, "one two three four five six seven eight nine")]);
+    const t = terminal(w, "agent -m m -p x", { columns: 40 });
+    await t.exit();
+    expect(t.screen()).toMatch(
+      /^› round 1 · Bash\(command=: x{11}…\)\n✗.*\n {2}one two three four five six seven\n {2}eight nine\.\n/,
+    );
+  });
+
   test("NO_COLOR is respected", async () => {
     const t = terminal(await world([sh("true"), say("ok")]), "agent -m m -p x", { env: { NO_COLOR: "1" } });
     await t.exit();

@@ -107,7 +107,7 @@ describe.concurrent("-i", () => {
     expect(c.screen()).toMatch(/✗ Could not.*\n {2}Broke\.\n {2}→ .*\n {2}\(no_credit\)/);
     await c.enter(
       "again",
-      /\n {2}ERROR: no does not exist.*\n.*\)\n {2}- old\n {2}\+ new\nedited\n› check · make test · passed/,
+      /\n {2}ERROR: no does not exist.*\n.*\)\n {2}- old\n {2}\+ new\n\nedited\n› check · make test · passed/,
     );
     await c.quit();
   });
