@@ -49,7 +49,8 @@ export default defineConfig({
   outExtension: () => ({ js: ".cjs" }),
   target: "node20",
   sourcemap: true,
-  clean: true,
+  // A build without types, as agent.sh makes, keeps the last ones.
+  clean: ["!**/*.d.ts"],
   removeNodeProtocol: false,
   // No library may print: stdout holds the answer alone.
   esbuildOptions: (options) => void (options.drop = ["console"]),

@@ -11,7 +11,7 @@ export type { AgentEvent, RunResult };
 
 export interface AgentOptions extends Partial<RunOptions> {
   prompt: string;
-  onEvent?: (event: AgentEvent) => void;
+  onEvent?: (event: AgentEvent) => unknown;
   /** Aborting it ends the run as `interrupted`. */
   signal?: AbortSignal;
 }
@@ -22,13 +22,10 @@ export async function runAgent({ onEvent, signal, cwd, env, ...options }: AgentO
   const abort = (): void => controller.abort(interrupted("the caller"));
   if (signal?.aborted) abort();
   signal?.addEventListener("abort", abort);
-  const emit: Emit = (event) => {
-    try {
-      if (isPublic(event)) onEvent?.(event);
-    } catch (error) {
-      controller.abort(unfinished("internal", `onEvent threw: ${messageOf(error)}`, "Catch errors inside onEvent."));
-    }
-  };
+  const tell = async (event: AgentEvent): Promise<unknown> => await onEvent?.(event);
+  const fail = (error: unknown): void =>
+    controller.abort(unfinished("internal", `onEvent threw: ${messageOf(error)}`, "Catch errors inside onEvent."));
+  const emit: Emit = (event) => isPublic(event) && void tell(event).catch(fail);
   try {
     return await runOnce(
       { ...options, cwd: cwd ?? process.cwd(), env: { ...(env ?? process.env) } },

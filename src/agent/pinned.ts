@@ -9,7 +9,8 @@ export const isPrompt = (message: Message): boolean => message.role === "user" &
  */
 export function pinnedPrompts(messages: Message[], window: number): Set<Message> {
   const pinned = new Set<Message>();
-  let [tokens, share] = [0, window * 0.6];
+  // One that could never be sent is let go, or its session could never go on.
+  let [tokens, share] = [0, window * 0.95];
   for (const [index, message] of [...messages.entries()].reverse()) {
     const before = messages[index - 1];
     // An answer that follows a note is a closing one, or one that a check has sent back before.

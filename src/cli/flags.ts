@@ -57,7 +57,7 @@ function program(): Command {
       .option("-m, --model <slug>", "the model, or free for a chain of free ones (default: AGENT_LOOP_MODEL)")
       .option("--fallback-model <a,b>", "where to go on when a model is congested, down or withdrawn", commaList)
       .option("--base-url <url>", "another OpenAI-compatible host; its key is AGENT_LOOP_API_KEY")
-      .option("--reasoning <effort>", "none, minimal, low, medium, high, xhigh or max")
+      .option("--reasoning <effort>", "none, minimal, low, medium, high, xhigh, max or default")
       .optionsGroup("Tools (default: read and Bash):")
       .option("--build", "the coding tool set; changes are verified by the project's tests")
       .option("--plan", "the coding tool set without anything that writes or runs")

@@ -13,6 +13,8 @@ import { eventPrinter, FORMATS, printResult, wantsJson } from "./render.js";
 import { resumeCommand } from "./resume.js";
 import { readStdin } from "./stdin.js";
 
+const LAST_FLUSH_MS = 3000;
+
 /** Runs the command line, and returns its exit code once all output has been taken. */
 export async function main(args: string[]): Promise<number> {
   const { flags, error, shown } = parseFlags(args);
@@ -23,11 +25,12 @@ export async function main(args: string[]): Promise<number> {
 
   activity.pause();
   printResult(result, flags);
-  await stdout.flush();
+  // A parent that never reads must not outlast a time limit or a signal.
+  const stopped = result.status === "interrupted" || result.error?.kind === "timeout";
+  await within(stopped ? LAST_FLUSH_MS : Infinity, stdout.flush());
   if (stdout.failure) result = { ...failure(unwritable(stdout.failure)), usage: result.usage };
   activity.finish(result, resumeCommand(result, flags));
-  // A parent that never reads stderr must not outlast a time limit or a signal.
-  await within(flags.timeout || result.status === "interrupted" ? 2000 : Infinity, stderr.flush());
+  await within(stopped || flags.timeout ? LAST_FLUSH_MS : Infinity, stderr.flush());
   return result.exit_code;
 }
 

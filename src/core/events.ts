@@ -19,6 +19,7 @@ type InnerEvent =
   | { type: "round"; round: number }
   | { type: "message"; message: Message }
   | { type: "context"; messages: Message[] }
+  | { type: "unverified"; unverified: boolean }
   | { type: "usage"; usage: Usage }
   | { type: "waiting"; on: string }
   | { type: "info"; message: string }

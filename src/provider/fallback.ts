@@ -11,8 +11,11 @@ export class Fallbacks {
 
   constructor(private reserve: string[]) {}
 
-  /** The model to go on with after `failed` has failed like this, if any. */
-  after(failed: string, { kind, remedy }: HostFailure): string | undefined {
+  /** The model to go on with after `failed` has failed like this, if any. `fresh` means that there is nothing to compact. */ after(
+    failed: string,
+    { kind, remedy }: HostFailure,
+    fresh: boolean,
+  ): string | undefined {
     if (kind === "rate_limit_daily") {
       // It covers all free models at once.
       this.reserve = this.reserve.filter((slug) => !looksFree(slug));
@@ -23,7 +26,8 @@ export class Fallbacks {
       if (this.reserve.length > 0) this.busy = failed;
       return this.reserve.shift();
     }
-    if (!UNUSABLE.includes(kind) && remedy.do !== "switch_model") return undefined;
+    const tooSmall = kind === "context_overflow" && fresh && this.busy !== undefined;
+    if (!UNUSABLE.includes(kind) && remedy.do !== "switch_model" && !tooSmall) return undefined;
     // A withdrawn fallback must not turn a passing outage into a final failure.
     return this.reserve.shift() ?? (this.busy === failed ? undefined : this.busy);
   }

@@ -60,7 +60,7 @@ export class HostedModel implements Model {
       const { kind, message: reason, remedy } = failure;
       if (remedy.do === "tell_model") return { text: "", calls: [], cut: false, promptTokens: 0, rejection: reason };
 
-      const next = this.fallbacks.after(this.name, failure);
+      const next = this.fallbacks.after(this.name, failure, request.messages.length === 1 && !request.aside);
       const mended = !next && !amended.has(remedy.do) && amend(this.wire, failure, request);
       amended.add(remedy.do);
       const wait = next || mended ? 0 : patience.delayAfter(failure);

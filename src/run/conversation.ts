@@ -17,12 +17,10 @@ import type { RunOptions } from "./options.js";
 import { findPlace, type Place } from "./place.js";
 import { inherit, openSession, recorder, settingsOf } from "./resume.js";
 import { Task } from "./task.js";
-import { choosesTools } from "./toolset.js";
+import { defaultRounds } from "./toolset.js";
 import type { Turn } from "./turn.js";
 import { Workbench } from "./workbench.js";
 
-/** How long a run that was cut short may still spend on listing what it changed. */
-const LAST_LOOK_MS = 3000;
 const RESUMED = "This conversation was resumed: earlier background jobs and temporary files are gone.";
 
 export interface Listener {
@@ -37,6 +35,7 @@ export class Conversation {
   private readonly history: History;
   private readonly bench: Workbench;
   private resumed: boolean;
+  private unverified?: boolean;
 
   private constructor(
     /** As given, plus what a resumed session hands down. */
@@ -53,6 +52,7 @@ export class Conversation {
     this.history = new History(messages, this.emit);
     this.bench = new Workbench(place, options);
     this.resumed = messages.length > 0;
+    this.unverified = session?.saved?.unverified;
   }
 
   /** `place` may be given if it is known already, which it cannot be for a session that is resumed. */
@@ -76,11 +76,15 @@ export class Conversation {
     const { options, tally, signal } = turn;
     const emit: Emit = (event) => {
       if (event.type === "round") tally.rounds = event.round;
+      if (event.type === "unverified") this.unverified = event.unverified;
       this.emit(event);
     };
     const task = new Task(options.prompt, inputs, place.secrets);
-    const equipment = await equip({ place, bench, emit, confirm: this.front.confirm }, turn);
-    const maxRounds = options.maxRounds ?? (choosesTools(options) ? 100 : 8);
+    const equipment = await equip(
+      { place, bench, emit, confirm: this.front.confirm, unverified: this.unverified },
+      turn,
+    );
+    const maxRounds = options.maxRounds ?? defaultRounds(options);
     try {
       const window = await this.begin(task, equipment, turn, emit);
       const { structured } = equipment;
@@ -96,11 +100,7 @@ export class Conversation {
       return outcome;
     } finally {
       tally.sessionId = session?.resumable ? session.id : null;
-      if (equipment.changes && !tally.filesAreCurrent) {
-        tally.filesChanged = await equipment.changes
-          .list(AbortSignal.timeout(LAST_LOOK_MS))
-          .catch(() => tally.filesChanged);
-      }
+      await equipment.verifier.settle();
     }
   }
 

@@ -1,7 +1,7 @@
 import type { Gate } from "../agent/gate.js";
 import { systemPrompt } from "../agent/prompt.js";
 import type { SchemaGate } from "../agent/structured.js";
-import { homeDir } from "../config/env.js";
+import { cacheDir, homeDir, stateDir } from "../config/env.js";
 import { findKey } from "../config/keys.js";
 import type { Emit } from "../core/events.js";
 import type { Tool } from "../core/tools.js";
@@ -34,6 +34,8 @@ export interface Surroundings {
   bench: Workbench;
   emit: Emit;
   confirm?: Confirm;
+  /** An earlier turn may have left changes which no check has passed. */
+  unverified?: boolean;
 }
 
 export interface Equipment {
@@ -43,7 +45,7 @@ export interface Equipment {
   structured?: SchemaGate;
   /** Whether a tool could read a file that the prompt names. */
   canRead: boolean;
-  changes?: Changes;
+  verifier: Verifier;
 }
 
 /** Gives a turn its tools, its gates and the system prompt that describes them. */
@@ -57,7 +59,7 @@ export async function equip(around: Surroundings, turn: Turn): Promise<Equipment
 
   const detects = changes && hasShell && options.verify === undefined;
   const check = detects ? detectCheck(place.workspace, emit) : options.verify || undefined;
-  const verifier = new Verifier(check, context, turn);
+  const verifier = new Verifier(check, around.unverified ?? false, context, turn);
   const served = bench.mcp?.tools ?? [];
   const custom = await customTools(
     options.customTools ?? [],
@@ -85,7 +87,7 @@ export async function equip(around: Surroundings, turn: Turn): Promise<Equipment
     gates,
     structured,
     canRead: READERS.some((tool) => offered.includes(tool)),
-    changes,
+    verifier,
   };
 }
 
@@ -105,7 +107,7 @@ async function toolContext(
   secrets.learn({ TAVILY_API_KEY: tavilyKey });
   const readable = (): string[] => [...skills.map(({ folder }) => folder), ...(temp.made ? [temp.made] : [])];
   const boundary = new Boundary({ workspace, home: homeDir(env), roots, readable, sandbox, confirm });
-  const changes = offers(...EDITORS) ? new Changes(roots, env, processes) : undefined;
+  const changes = offers(...EDITORS) ? new Changes(roots, [stateDir(env), cacheDir(env)], env, processes) : undefined;
   const hasShell = offers(...SHELLS);
   return {
     workspace,

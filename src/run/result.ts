@@ -31,8 +31,7 @@ export class Tally {
   rounds = 0;
   sessionId: string | null = null;
   filesChanged: RunResult["files_changed"] = null;
-  /** No tool has run since `filesChanged` was listed. */
-  filesAreCurrent = false;
+
   verification: RunResult["verification"] = null;
 
   constructor(maxCost?: number) {

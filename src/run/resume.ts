@@ -70,7 +70,9 @@ export function settingsOf(options: RunOptions): Settings {
 export function recorder(session: Session, secrets: Secrets): (event: RunEvent) => void {
   let masks = session.saved?.masks.length ?? 0;
   return (event) => {
-    if (event.type !== "message" && event.type !== "context" && event.type !== "usage") return;
+    if (event.type !== "message" && event.type !== "context" && event.type !== "usage" && event.type !== "unverified") {
+      return;
+    }
     if (secrets.made.size > masks) session.append({ type: "masks", names: [...secrets.made] });
     masks = secrets.made.size;
     session.append(event);

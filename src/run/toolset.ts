@@ -7,6 +7,8 @@ export type ToolChoice = Pick<RunOptions, "build" | "plan" | "tools">;
 
 export const choosesTools = ({ build, plan, tools }: ToolChoice): boolean => Boolean(build || plan || tools);
 
+export const defaultRounds = (choice: ToolChoice): number => (choosesTools(choice) ? 100 : 8);
+
 export function chooseTools({ build, plan, tools }: ToolChoice): ToolDefinition[] {
   if ([build, plan, tools].filter(Boolean).length > 1) {
     throw usageError("Only one of --build, --plan and --tools can be given.");

@@ -10,25 +10,31 @@ import { checkScript } from "./checks.js";
 import type { Turn } from "./turn.js";
 
 const CHECK_MS = 600_000;
+/** How long a run that was cut short may still spend on listing what it changed. */
+const LAST_LOOK_MS = 3000;
 
 /** The gate that runs the project's check itself, since the model's word counts for nothing. */
 export class Verifier implements Gate {
   retries = 3;
   /** Once the check is due it stays due: undoing a change does not undo a failure. */
   private due: boolean;
+  /** No tool has run since the changed files were listed. */
+  private listed = false;
 
+  /** `unverified` says that an earlier turn may have left changes which no check has passed. */
   constructor(
     private readonly command: string | undefined,
+    private unverified: boolean,
     private readonly context: ToolContext,
     private readonly turn: Turn,
   ) {
-    this.due = typeof turn.options.verify === "string";
+    this.due = command !== undefined && (unverified || turn.options.verify !== undefined);
   }
 
   /** What the model needs to know about the check. */
   get instruction(): string | undefined {
     if (!this.command) return undefined;
-    const when = this.due ? "When you finish" : "When you finish after changing files";
+    const when = this.turn.options.verify ? "When you finish" : "When you finish after changing files";
     return `${when}, \`${this.command}\` is run for you and a failure comes back to you, so you need not run it. Never weaken tests to pass it.`;
   }
 
@@ -37,7 +43,9 @@ export class Verifier implements Gate {
     if (!tool.mutates) return tool;
     const run: Tool["run"] = async (args, signal) => {
       await this.context.changes?.watch(signal);
-      this.turn.tally.filesAreCurrent = false;
+      this.listed = false;
+      // Before the tool runs, so that it holds after a kill too.
+      this.announce(true);
       this.due ||= this.command !== undefined && asString(args.command).includes(this.command);
       return tool.run(args, signal);
     };
@@ -45,19 +53,34 @@ export class Verifier implements Gate {
   }
 
   async review(_answer: string, signal: AbortSignal): Promise<Objection | undefined> {
-    const { changes, emit } = this.context;
-    const { tally, options } = this.turn;
-    // Listed before the check runs, so that what the check writes is not put down to the model.
-    tally.filesChanged = (await changes?.list(signal)) ?? null;
-    tally.filesAreCurrent = true;
-    this.due ||= Boolean(tally.filesChanged?.length);
-    if (!this.due || options.verify === false) return undefined;
+    const { emit } = this.context;
+    // Before the check runs, so that what the check writes is not put down to the model.
+    await this.listChanges(signal);
+    if (!this.due || this.turn.options.verify === false) return undefined;
     if (this.command) return this.check(this.command, signal);
     emit({
       type: "warning",
       message: "Files changed, but no check is known, so nothing verified them. Name one with --verify.",
     });
     return undefined;
+  }
+
+  /** Lists the changes of a turn that ended with no answer to review. */
+  async settle(): Promise<void> {
+    if (!this.listed && this.context.changes) await this.listChanges(AbortSignal.timeout(LAST_LOOK_MS)).catch(() => {});
+  }
+
+  private async listChanges(signal: AbortSignal): Promise<void> {
+    const files = (this.turn.tally.filesChanged = (await this.context.changes?.list(signal)) ?? null);
+    this.listed = true;
+    this.due ||= Boolean(files?.length);
+    if (!this.due) this.announce(false);
+  }
+
+  private announce(unverified: boolean): void {
+    if (this.command === undefined || unverified === this.unverified) return;
+    this.unverified = unverified;
+    this.context.emit({ type: "unverified", unverified });
   }
 
   private async check(command: string, signal: AbortSignal): Promise<Objection | undefined> {
@@ -73,6 +96,7 @@ export class Verifier implements Gate {
     const verdict = { command: shown, passed: code === 0 };
     turn.tally.verification = verdict;
     context.emit({ type: "verification", ...verdict, exit_code: code ?? TIMED_OUT, output });
+    this.announce(!verdict.passed);
     if (verdict.passed) return undefined;
     const error = new RunError("verify_failed", {
       attempt: "Could not get the check to pass.",

@@ -32,6 +32,8 @@ export type Entry =
   | { type: "run"; settings: Settings }
   | { type: "message"; message: Message }
   | { type: "usage"; usage: Usage }
+  /** Whether there may be changes that no check has passed. */
+  | { type: "unverified"; unverified: boolean }
   | { type: "masks"; names: string[] }
   /** The context after a compaction, which stands in for every message before it. */
   | { type: "context"; messages: Message[] };
@@ -41,6 +43,7 @@ export interface SavedState {
   settings?: Settings;
   messages: Message[];
   masks: string[];
+  unverified?: boolean;
 }
 
 const areStrings = (...values: unknown[]): boolean => values.every((value) => typeof value === "string");
@@ -84,6 +87,9 @@ function apply(entry: JsonObject, state: SavedState, open: string[]): boolean {
     case "run":
       state.settings = entry.settings as Settings;
       return isObject(entry.settings) && areStrings(entry.settings.model, ...asArray(entry.settings.tools));
+    case "unverified":
+      state.unverified = entry.unverified === true;
+      return true;
     case "masks":
       state.masks = asArray(entry.names).map(String);
       return true;

@@ -1,5 +1,5 @@
-import { lstatSync, type Stats } from "node:fs";
-import { displayPath, isInside } from "./paths.js";
+import { fstatSync, lstatSync, type Stats } from "node:fs";
+import { displayPath, isInside, realPath } from "./paths.js";
 import type { Processes } from "./processes.js";
 import { type Command, readRecords } from "./records.js";
 import { BUILD_FOLDERS, ripgrep } from "./ripgrep.js";
@@ -24,9 +24,9 @@ export class Changes {
   private repos?: string[];
   private readonly written = new Set<string>();
 
-  /** The first of `roots` is the workspace. */
-  constructor(
+  /** The first of `roots` is the workspace. `own` are the folders that the run itself writes to. */ constructor(
     private readonly roots: string[],
+    private readonly own: string[],
     private readonly env: Readonly<NodeJS.ProcessEnv>,
     private readonly processes: Processes,
   ) {}
@@ -49,7 +49,12 @@ export class Changes {
     for (const [path, stamp] of after) if (before.get(path) !== stamp) changed.add(path);
     // A file also leaves the listing when it becomes ignored.
     for (const [path, stamp] of before) if (!after.has(path) && stampOf(stat(path)) !== stamp) changed.add(path);
-    return [...changed].map((path) => displayPath(this.roots[0] ?? "", path)).sort();
+    const own = this.own.filter(stat).map((folder) => realPath(folder));
+    const isOwn = (path: string): boolean => own.some((folder) => isInside(folder, path)) || isOutput(stat(path));
+    return [...changed]
+      .filter((path) => !isOwn(path))
+      .map((path) => displayPath(this.roots[0] ?? "", path))
+      .sort();
   }
 
   private async snapshot(signal: AbortSignal): Promise<Snapshot> {
@@ -83,6 +88,10 @@ export class Changes {
     return listed;
   }
 }
+
+/** Whether stdout or stderr has been redirected to this file. */
+const isOutput = (file: Stats | undefined): boolean =>
+  [1, 2].map((fd) => fstatSync(fd)).some(({ dev, ino }) => dev === file?.dev && ino === file.ino);
 
 function stat(path: string): Stats | undefined {
   try {

@@ -75,6 +75,14 @@ describe.concurrent("compaction", () => {
     expect(run.prompts()).toEqual([text(3000), "Continue", expect.stringContaining("Agent: abc")]);
   });
 
+  test("so does one that fills most of the window", async () => {
+    const run = await agent([refuse(429, "free-models-per-day"), say("ok")], ["--tools", "none"], {
+      models,
+      input: "x".repeat(64_000),
+    });
+    expect([(await run.run(["-c", "-p", "Continue"])).code, run.prompts()[0]]).toEqual([0, run.prompts(0)[0]]);
+  });
+
   test("a large task does not cause a compaction in every round", async () => {
     const run = await agent(
       ({ index }) => (index < 30 ? sh(`seq ${index}00 ${index}50`) : say("ok")),

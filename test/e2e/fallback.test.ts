@@ -34,6 +34,12 @@ describe.concurrent("--fallback-model", () => {
     expect([run.code, asked(run)]).toEqual([code, models]);
   });
 
+  test("a fallback that is too small for the task is passed over", async () => {
+    expect(asked(await agent([congested, refuse(400, "prompt is too long"), say("ok")], chain))).toBe(
+      "a:free b:free paid",
+    );
+  });
+
   test("when the rest are withdrawn, a model that was only busy is waited for", async () => {
     const run = await agent([congested, refuse(404, "gone"), refuse(404, "gone"), congested, say("ok")], chain);
     expect([run.code, asked(run)]).toEqual([0, "a:free b:free paid a:free a:free"]);

@@ -95,6 +95,14 @@ describe.concurrent("output formats", () => {
     ]);
   });
 
+  test("a reader that has stalled does not outlast --timeout", async () => {
+    const w = await world([hang(event(delta({ content: "x".repeat(999_999) })))]);
+    const run = await w.shell(
+      "{ agent -q -m m -p x --output-format stream-json --timeout 2; echo $? >code; } | until [ -s code ]; do sleep 0.1; done; cat code",
+    );
+    expect(run.stdout).toBe("124\n");
+  });
+
   test("parallel runs can append to one file", async () => {
     const w = await world([say("x".repeat(500_000))]);
     await w.shell("for i in 1 2 3 4 5 6; do agent -q -m m -p x --output-format json >>all & done; wait");

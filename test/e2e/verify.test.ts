@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { describe, expect, test } from "vitest";
 import { agent, installed, TASK, useTools, world } from "../support/cli.js";
-import { call, say, sh } from "../support/replies.js";
+import { call, refuse, say, sh } from "../support/replies.js";
 
 const manifest = (test) => JSON.stringify({ scripts: { test } });
 
@@ -121,6 +121,34 @@ describe.concurrent("when the check runs", () => {
     const check =
       "if [ -e pid ]; then ! grep -q '^State:.[^Z]' /proc/$(cat pid)/status; else sleep 99 & echo $! >pid; false; fi";
     expect((await agent(undefined, ["--verify", check])).code).toBe(0);
+  });
+
+  test.for([
+    ["a failed check", "touch new", say("done"), 4],
+    ["a rate limit", "touch new", refuse(429, "free-models-per-day"), 4],
+    ["a kill", "touch new; kill -9 $PPID", say("done"), 4],
+    ["a rate limit, with no change", "ls", refuse(429, "free-models-per-day"), 0],
+  ])("a resume after %s owes the check until it passes", async ([, command, last, code]) => {
+    const script = ({ index, body }) =>
+      index === 0
+        ? call("run_command", { command })
+        : body.messages.some(({ content }) => content === "next")
+          ? say("done")
+          : last;
+    const run = await agent(script, ["--build"], { files });
+    const resume = async (makefile) => (await run.shell(`printf '${makefile}' >Makefile; agent -c -p next`)).code;
+    expect([await resume("test:; false"), await resume("test:; true"), await resume("test:; false")]).toEqual([
+      code,
+      0,
+      0,
+    ]);
+  });
+
+  test("the run's own log and session are no change", async () => {
+    const w = await world([call("run_command", { command: "ls" }), say("ok")], { files });
+    expect(
+      (await w.shell("XDG_STATE_HOME=$PWD/state agent -m m -p x --build --output-format stream-json >out 2>err")).code,
+    ).toBe(0);
   });
 
   test("--no-verify turns it off, and the default tools have none", async () => {

@@ -38,6 +38,6 @@ const stopped = await second;
 // @ts-expect-error The types are real: rounds are a number.
 const invalid = await runAgent({ prompt: "x", model: "m", maxRounds: "many" });
 
-const thrown = await runAgent({ prompt: "x", model: "m", onEvent: () => JSON.parse("") });
+const thrown = await runAgent({ prompt: "x", model: "m", onEvent: async () => JSON.parse("") });
 
 console.log(JSON.stringify({ thrown, answered, stopped, invalid, results, untouched: globalState() === before }));
