@@ -32,9 +32,12 @@ const toCommonJs = {
     }),
 };
 
-/** For src/cli.ts. Every function is compiled now, so that no run has to. */
+/**
+ * For src/cli.ts. Every function is compiled now, so that no run has to. The MCP client is left out: most of it
+ * never runs, and its bytecode would take 1.5 MB.
+ */
 function saveBytecode() {
-  for (const name of readdirSync("dist").filter((name) => name.endsWith(".cjs") && name !== "cli.cjs")) {
+  for (const name of readdirSync("dist").filter((name) => /^(?!cli\.|mcp-).*\.cjs$/.test(name))) {
     setFlagsFromString("--no-lazy");
     const script = compileChunk(`dist/${name}`);
     setFlagsFromString("--lazy");

@@ -24,7 +24,9 @@ describe.concurrent("stdin", () => {
 
   test("a slow producer is waited for, with a warning that -q keeps", async () => {
     const w = await world();
-    await w.shell("(echo a; until grep -qs -e --no-stdin log; do sleep 0.1; done; echo b) | agent -q -m m -p x 2>log");
+    await w.shell(
+      "(echo a; until grep -qs -e --no-stdin log || ((SECONDS > 60)); do sleep 0.1; done; grep -q -e --no-stdin log && echo b) | agent -q -m m -p x 2>log",
+    );
     expect(w.prompts()[0]).toContain("a\nb\n");
   });
 
