@@ -1,6 +1,6 @@
 import { endpoint, type Host } from "../config/host.js";
 import type { Secrets } from "../config/secrets.js";
-import { abortable, timeLimit, within } from "../core/abort.js";
+import { timeLimit, within } from "../core/abort.js";
 import { codeOf, messageOf, RunError } from "../core/endings.js";
 import { isObject, parseJson } from "../core/json.js";
 import { formatSeconds } from "../core/text.js";
@@ -79,8 +79,7 @@ export async function exchange(
 
 /** A response with a 2xx status, or its failure. */
 export async function send(line: Line, url: URL, body: string | undefined, signal: AbortSignal): Promise<HttpResponse> {
-  // undici heeds a signal only once it has connected.
-  const response = await abortable(line.http.request(url, { key: line.host.key, body, signal }), signal);
+  const response = await line.http.request(url, { key: line.host.key, body, signal });
   if (response.statusCode < 300) return response;
   const text = line.secrets.mask(await response.body.text());
   throw classify(response.statusCode, parseJson(text) ?? text, response.headers);

@@ -4,6 +4,7 @@ import type { Dispatcher } from "undici";
 import request from "undici/lib/api/api-request.js";
 import Client from "undici/lib/dispatcher/client.js";
 import { version } from "../../package.json";
+import { abortable } from "../core/abort.js";
 import { startError } from "../core/endings.js";
 
 export type HttpResponse = Dispatcher.ResponseData;
@@ -24,7 +25,7 @@ export class Http {
 
   constructor(private readonly env: Readonly<NodeJS.ProcessEnv>) {}
 
-  async request(url: URL, { key, body, signal }: HttpRequest): Promise<HttpResponse> {
+  request(url: URL, { key, body, signal }: HttpRequest): Promise<HttpResponse> {
     const { origin } = url;
     const headers = {
       "user-agent": `agent-loop/${version}`,
@@ -32,14 +33,12 @@ export class Http {
       ...(body && { "content-type": "application/json" }),
     };
     const path = url.pathname + url.search;
-    return request.call(await this.dispatcher(origin), {
-      origin,
-      path,
-      method: body ? "POST" : "GET",
-      headers,
-      body,
+    const options = { origin, path, method: body ? "POST" : "GET", headers, body, signal };
+    // undici heeds a signal only once it has connected.
+    return abortable(
+      this.dispatcher(origin).then((dispatcher) => request.call(dispatcher, options)),
       signal,
-    });
+    );
   }
 
   /** The global `fetch` through the same proxy, for a library that wants one. */

@@ -1,6 +1,6 @@
 import { setting } from "../config/env.js";
 import { endpoint, parseUrl } from "../config/host.js";
-import { abortable, sleep, timeLimit } from "../core/abort.js";
+import { sleep, timeLimit } from "../core/abort.js";
 import { messageOf } from "../core/endings.js";
 import { asArray, asObject, asString, type JsonObject, parseJson } from "../core/json.js";
 import { head, oneLine } from "../core/text.js";
@@ -46,7 +46,7 @@ async function askTavily(
     const limit = timeLimit(signal, TIMEOUT_MS, () => new Error("no answer in 30 s"));
     let [status, text] = [0, ""];
     try {
-      const response = await abortable(http.request(url, { key: tavilyKey, body, signal: limit.signal }), limit.signal);
+      const response = await http.request(url, { key: tavilyKey, body, signal: limit.signal });
       [status, text] = [response.statusCode, await response.body.text()];
     } catch (error) {
       signal.throwIfAborted();
