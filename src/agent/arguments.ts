@@ -43,13 +43,14 @@ function conformFields(given: JsonObject, schema: JsonObject, faults: string[], 
       fields[name] = fields[alias];
       delete fields[alias];
     }
-    const nullable = JSON.stringify(property).includes('"null"');
-    if (fields[name] === null && !required.includes(name) && !nullable) delete fields[name];
+    if (fields[name] === null && !required.includes(name) && !allowsNull(property)) delete fields[name];
     if (Object.hasOwn(fields, name)) fields[name] = conform(fields[name], asObject(property), faults, prefix + name);
     else if (required.includes(name)) faults.push(`${prefix}${name} is required`);
   }
   return fields;
 }
+
+const allowsNull = (schema: unknown): boolean => JSON.stringify(schema).includes('"null"');
 
 /** A schema in the short form that a fault message shows: `{command: string, timeout_ms?: integer}`. */
 export function signature(schema: JsonObject): string {

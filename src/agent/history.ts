@@ -1,5 +1,5 @@
 import type { Emit } from "../core/events.js";
-import type { Message } from "../core/messages.js";
+import { callsOf, type Message } from "../core/messages.js";
 
 const INTERRUPTED = "ERROR: interrupted. This call may or may not have run; check before you repeat it.";
 
@@ -11,8 +11,7 @@ export class History {
     public messages: Message[],
     private readonly emit: Emit,
   ) {
-    const calls = messages.flatMap((message) => (message.role === "assistant" ? (message.toolCalls ?? []) : []));
-    this.callIds = new Set(calls.map(({ id }) => id));
+    this.callIds = new Set(messages.flatMap(callsOf).map(({ id }) => id));
   }
 
   add(message: Message): void {
@@ -28,9 +27,7 @@ export class History {
   /** Gives a result to each call that an interruption or a kill left without one. */
   closeOpenCalls(): void {
     const index = this.messages.findLastIndex(({ role }) => role !== "tool");
-    const last = this.messages[index];
-    if (last?.role !== "assistant") return;
-    for (const { id, name } of last.toolCalls?.slice(this.messages.length - index - 1) ?? []) {
+    for (const { id, name } of callsOf(this.messages[index]).slice(this.messages.length - index - 1)) {
       this.add({ role: "tool", toolCallId: id, name, content: INTERRUPTED });
     }
   }

@@ -1,4 +1,4 @@
-import type { Message } from "../core/messages.js";
+import { callsOf, type Message } from "../core/messages.js";
 import { BYTES_PER_TOKEN, estimateTokens, head, tail } from "../core/text.js";
 
 /** For a message's role, ids and markup. */
@@ -12,8 +12,9 @@ export function tokensOf(message: Message): number {
   let tokens = known.get(message);
   if (tokens === undefined) {
     // Stored reasoning is left to the host's count: much of it is signatures, which are not tokens.
-    const calls = message.role === "assistant" ? (message.toolCalls ?? []) : [];
-    const extra = calls.map(({ name, args }) => name + JSON.stringify(args)).join();
+    const extra = callsOf(message)
+      .map(({ name, args }) => name + JSON.stringify(args))
+      .join();
     const attached = message.role === "user" ? (message.attachments?.length ?? 0) * ATTACHMENT_TOKENS : 0;
     known.set(
       message,

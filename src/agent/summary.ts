@@ -1,6 +1,6 @@
 import { RunError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
-import { type Message, note } from "../core/messages.js";
+import { callsOf, type Message, note } from "../core/messages.js";
 import type { Model } from "../core/model.js";
 import { estimateTokens } from "../core/text.js";
 import { fairShare, shorten } from "./size.js";
@@ -40,6 +40,6 @@ function transcript(messages: Message[], budget: number): string {
 
 function transcribe(message: Message): string {
   if (message.role !== "assistant") return `${message.role === "user" ? "User" : "Result"}: ${message.content}`;
-  const calls = (message.toolCalls ?? []).map(({ name, args }) => `${name} ${JSON.stringify(args)}`);
+  const calls = callsOf(message).map(({ name, args }) => `${name} ${JSON.stringify(args)}`);
   return `Agent: ${[message.content, ...calls].filter(Boolean).join("\n")}`;
 }

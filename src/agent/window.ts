@@ -2,7 +2,6 @@ import { unfinished } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import type { Message, UserMessage } from "../core/messages.js";
 import { type Model, type ModelRequest, Overflow, type Reply } from "../core/model.js";
-import { estimateTokens } from "../core/text.js";
 import { compact } from "./compact.js";
 import type { History } from "./history.js";
 import { isPrompt, pinnedPrompts } from "./pinned.js";
@@ -19,6 +18,8 @@ export interface WindowSetup {
   model: Model;
   history: History;
   emit: Emit;
+  /** Tokens that the system prompt and the tools take. */
+  frame: number;
   /** The user's own figure for the window. */
   override?: number;
   /** Output tokens that each request asks for, which many hosts count against the window. */
@@ -49,13 +50,12 @@ export class ContextWindow {
   }
 
   async complete(request: Request, signal: AbortSignal): Promise<Reply> {
-    const { model, history } = this.setup;
-    const frame = estimateTokens(request.system + JSON.stringify(request.tools));
+    const { model, history, frame } = this.setup;
     let refusal: Overflow | undefined;
     for (let refusals = 1; ; refusals++) {
       let estimate: number | undefined;
       try {
-        await this.makeRoom(frame, request.round, refusal, signal);
+        await this.makeRoom(request.round, refusal, signal);
         estimate = frame + tokensIn(history.messages);
         const reply = await model.complete({ ...request, messages: history.messages }, signal);
         // A count far below the estimate is missing, or is of a prompt that the host cut.
@@ -88,13 +88,8 @@ export class ContextWindow {
     if (this.limit === Infinity) this.limit = undefined;
   }
 
-  private async makeRoom(
-    frame: number,
-    round: number,
-    refusal: Overflow | undefined,
-    signal: AbortSignal,
-  ): Promise<void> {
-    const { model, history, emit, maxTokens = 0 } = this.setup;
+  private async makeRoom(round: number, refusal: Overflow | undefined, signal: AbortSignal): Promise<void> {
+    const { model, history, emit, frame, maxTokens = 0 } = this.setup;
     const before = this.size(frame + tokensIn(history.messages));
     const whole = await this.tokens(before, signal);
     const window = Math.min(whole, Math.max(whole - maxTokens, whole / 2) / COMPACT_AT);

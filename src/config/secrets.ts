@@ -21,7 +21,9 @@ export class Secrets {
   learn(variables: Env): void {
     for (const [name, value] of Object.entries(variables)) {
       // Line by line, because paging and line numbers take a PEM key apart.
-      for (const line of secretLines(name, value)) this.known.push({ name, value: line });
+      for (const line of secretLines(name, value)) {
+        if (!this.known.some((secret) => secret.value === line)) this.known.push({ name, value: line });
+      }
     }
     this.known.sort((a, b) => b.value.length - a.value.length);
   }

@@ -49,3 +49,6 @@ export interface ToolMessage {
 export type Message = UserMessage | AssistantMessage | ToolMessage;
 
 export const note = (content: string): UserMessage => ({ role: "user", content, note: true });
+
+export const callsOf = (message: Message | undefined): ToolCall[] =>
+  (message?.role === "assistant" && message.toolCalls) || [];

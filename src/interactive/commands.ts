@@ -1,6 +1,6 @@
 import { RunError } from "../core/endings.js";
 import { asString } from "../core/json.js";
-import type { Message } from "../core/messages.js";
+import { callsOf, type Message } from "../core/messages.js";
 import { oneLine, plural } from "../core/text.js";
 import { freeModels, ownModels } from "../provider/free.js";
 import { fetchQuota } from "../provider/quota.js";
@@ -104,9 +104,7 @@ async function models(chat: Chat, argument: string, { signal }: Turn): Promise<v
 
 async function skills({ conversation, options, emit }: Chat): Promise<void> {
   const { findSkills } = await import("../skills/find.js");
-  const calls = conversation.messages.flatMap((message) =>
-    message.role === "assistant" ? (message.toolCalls ?? []) : [],
-  );
+  const calls = conversation.messages.flatMap(callsOf);
   const loaded = [
     ...(options.skill ?? []),
     ...calls.filter(({ name }) => name === "load_skill").map(({ args }) => asString(args.name)),

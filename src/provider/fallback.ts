@@ -11,11 +11,8 @@ export class Fallbacks {
 
   constructor(private reserve: string[]) {}
 
-  /** The model to go on with after `failed` has failed like this, if any. `fresh` means that there is nothing to compact. */ after(
-    failed: string,
-    { kind, remedy }: HostFailure,
-    fresh: boolean,
-  ): string | undefined {
+  /** The model to go on with after this failure, if any. `fresh` means that there is nothing to compact. */
+  after(failed: string, { kind, remedy }: HostFailure, fresh: boolean): string | undefined {
     if (kind === "rate_limit_daily") {
       // It covers all free models at once.
       this.reserve = this.reserve.filter((slug) => !looksFree(slug));

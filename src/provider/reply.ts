@@ -55,15 +55,9 @@ export class ReplyBuilder {
 
   build(model: string, openRouter: boolean): Reply {
     this.addText(this.think.end());
-    const calls = this.calls.map(({ id, name, arguments: args, reasoning }) => ({
-      id,
-      name,
-      arguments: args,
-      reasoning,
-    }));
     return {
       text: this.text,
-      calls,
+      calls: this.calls,
       cut: this.cut,
       promptTokens: this.usage.input_tokens,
       reasoning: this.reasoning(model, openRouter),
@@ -116,8 +110,9 @@ export class ReplyBuilder {
 
   /** The call that a delta continues. Hosts leave out or repeat both ids and indexes. */
   private continued(id: string, index: number | undefined, name: string): PartialCall | undefined {
-    const candidates = this.calls.filter((call) => index === undefined || call.index === index);
-    const call = candidates.findLast((call) => id === "" || call.id === id || call.id === "");
+    const call = this.calls.findLast(
+      (call) => (index === undefined || call.index === index) && (id === "" || call.id === id || call.id === ""),
+    );
     const renamed = call?.name && name && call.name !== name;
     return renamed ? undefined : call;
   }

@@ -145,6 +145,7 @@ export class Conversation {
       model,
       history,
       emit,
+      frame: fitting.frame,
       override: numberSetting(place.env, "AGENT_LOOP_MAX_CONTEXT_TOKENS"),
       maxTokens: turn.options.maxTokens,
       refitTask: (tokens) => task.message(tokens, fitting),

@@ -1,5 +1,5 @@
 import { asArray, isObject, type JsonObject, parseJson } from "../core/json.js";
-import type { Message } from "../core/messages.js";
+import { callsOf, type Message } from "../core/messages.js";
 import type { Usage } from "../core/usage.js";
 
 /** docs/sessions.md describes this format. A file of any released version must open in every later release. */
@@ -111,6 +111,6 @@ function isMessage(value: unknown): value is Message {
 function follows(message: Message, open: string[]): boolean {
   if (message.role === "tool") return open.shift() === message.toolCallId;
   if (open.length > 0) return false;
-  if (message.role === "assistant") open.push(...(message.toolCalls ?? []).map(({ id }) => id));
+  open.push(...callsOf(message).map(({ id }) => id));
   return true;
 }

@@ -9,7 +9,8 @@ const LIST_HINT = "agent-loop --list-sessions shows what is saved.";
 
 export interface Listed {
   id: string;
-  header: Header; /** Epoch milliseconds. */
+  header: Header;
+  /** Epoch milliseconds. */
   updated: number;
 }
 

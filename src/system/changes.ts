@@ -24,7 +24,8 @@ export class Changes {
   private repos?: string[];
   private readonly written = new Set<string>();
 
-  /** The first of `roots` is the workspace. `own` are the folders that the run itself writes to. */ constructor(
+  /** The first of `roots` is the workspace. `own` are the folders that the run itself writes to. */
+  constructor(
     private readonly roots: string[],
     private readonly own: string[],
     private readonly env: Readonly<NodeJS.ProcessEnv>,
@@ -50,6 +51,10 @@ export class Changes {
     // A file also leaves the listing when it becomes ignored.
     for (const [path, stamp] of before) if (!after.has(path) && stampOf(stat(path)) !== stamp) changed.add(path);
     const own = this.own.filter(stat).map((folder) => realPath(folder));
+    // stdout or stderr may have been redirected to a file here.
+    const outputs = [fstatSync(1), fstatSync(2)];
+    const isOutput = (file: Stats | undefined): boolean =>
+      outputs.some(({ dev, ino }) => dev === file?.dev && ino === file.ino);
     const isOwn = (path: string): boolean => own.some((folder) => isInside(folder, path)) || isOutput(stat(path));
     return [...changed]
       .filter((path) => !isOwn(path))
@@ -88,10 +93,6 @@ export class Changes {
     return listed;
   }
 }
-
-/** Whether stdout or stderr has been redirected to this file. */
-const isOutput = (file: Stats | undefined): boolean =>
-  [1, 2].map((fd) => fstatSync(fd)).some(({ dev, ino }) => dev === file?.dev && ino === file.ino);
 
 function stat(path: string): Stats | undefined {
   try {

@@ -37,13 +37,14 @@ export async function search(
   const single = isSingleFile(root, path);
   const cwd = single ? dirname(root) : root;
   const filter = await globFilter(glob, cwd);
+  const base: Command = [...ripgrep(), ...skipping(workspace, cwd)];
   const target = single ? `./${basename(root)}` : "./";
   const run = (
     own: string[],
     separator: string,
     onRecord: (record: string) => boolean,
   ): ReturnType<typeof readRecords> => {
-    const command: Command = [...ripgrep(), ...skipping(workspace, cwd), ...own, target];
+    const command: Command = [...base, ...own, target];
     return readRecords(
       processes,
       sandbox?.wrap(command, [command[0], root]) ?? command,
