@@ -37,7 +37,7 @@ const toCommonJs = {
  * never runs, and its bytecode would take 1.5 MB.
  */
 function saveBytecode() {
-  for (const name of readdirSync("dist").filter((name) => /^(?!cli\.|mcp-).*\.cjs$/.test(name))) {
+  for (const name of readdirSync("dist").filter((name) => /^(?!cli\.|mcp-servers-).*\.cjs$/.test(name))) {
     setFlagsFromString("--no-lazy");
     const script = compileChunk(`dist/${name}`);
     setFlagsFromString("--lazy");

@@ -10,7 +10,7 @@ import { catchEndings } from "../terminal/signals.js";
 import { type Flags, parseFlags } from "./flags.js";
 import { chooseList, runList } from "./lists.js";
 import { eventPrinter, FORMATS, printResult, wantsJson } from "./render.js";
-import { resumeCommand } from "./resume.js";
+import { resumeCommand } from "./resume-command.js";
 import { readStdin } from "./stdin.js";
 
 const LAST_FLUSH_MS = 3000;

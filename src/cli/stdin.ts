@@ -2,7 +2,7 @@ import { createReadStream, fstatSync, readFileSync, type Stats, statSync } from 
 import { abortable, within } from "../core/abort.js";
 import { type RunError, usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
-import { type Input, MAX_INPUT_BYTES, readInput, tooLarge } from "../run/input.js";
+import { type Input, MAX_INPUT_BYTES, readInput, tooLarge } from "../system/input.js";
 
 const SILENT_SOCKET_MS = 1000;
 const SILENT_PIPE_MS = 2000;

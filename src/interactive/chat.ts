@@ -5,7 +5,7 @@ import type { Emit } from "../core/events.js";
 import { NO_USAGE } from "../core/usage.js";
 import { RECOMMENDED } from "../provider/free.js";
 import { Conversation } from "../run/conversation.js";
-import type { Input } from "../run/input.js";
+import type { Input } from "../system/input.js";
 import { chooseModel } from "../run/model.js";
 import type { RunOptions } from "../run/options.js";
 import type { RunResult } from "../run/result.js";

@@ -5,9 +5,9 @@ import type { Activity } from "../terminal/activity.js";
 import { stderr } from "../terminal/output.js";
 import { plain, red } from "../terminal/style.js";
 import { EDITORS } from "../tools/builtin.js";
-import { editDiff } from "./diff.js";
+import { editDiff } from "./edit-diff.js";
 import { clip } from "./markdown.js";
-import { ReplyPrinter } from "./reply.js";
+import { ReplyPrinter } from "./reply-printer.js";
 
 /** The usual activity, with replies as Markdown and a diff for each edit. */
 export class View {

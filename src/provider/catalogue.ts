@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { cacheDir, type Env } from "../config/env.js";
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "../core/json.js";
-import { writeAtomically } from "../system/atomic.js";
+import { writeAtomically } from "../system/write-atomically.js";
 import { realPath } from "../system/paths.js";
 import type { Line } from "./exchange.js";
 import { get, getOnce } from "./get.js";

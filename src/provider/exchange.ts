@@ -7,7 +7,7 @@ import { formatSeconds } from "../core/text.js";
 import type { Http, HttpResponse } from "../system/http.js";
 import { classify } from "./errors.js";
 import { HostFailure, RETRY, STOP } from "./failure.js";
-import type { ReplyBuilder } from "./reply.js";
+import type { ReplyBuilder } from "./chat/chat-reply.js";
 import { EventStream } from "./stream.js";
 
 /** A local model with no output limit can repeat itself for ever. */

@@ -4,7 +4,7 @@ import { RunError } from "../core/endings.js";
 import { isObject, type JsonObject, parseJson } from "../core/json.js";
 import { asFailure, type Line, send } from "./exchange.js";
 import { HostFailure, STOP } from "./failure.js";
-import { Patience } from "./patience.js";
+import { RetryPolicy } from "./retry-policy.js";
 
 const TIMEOUT_MS = 15_000;
 
@@ -26,13 +26,13 @@ export async function getOnce(line: Line, path: string, timeoutMs: number, signa
 
 /** The same with retries. `attempt` heads the error that ends the run. */
 export async function get(line: Line, path: string, attempt: string, signal: AbortSignal): Promise<JsonObject> {
-  const patience = new Patience();
+  const policy = new RetryPolicy();
   for (;;) {
     try {
       return await getOnce(line, path, TIMEOUT_MS, signal);
     } catch (error) {
       if (!(error instanceof HostFailure)) throw error;
-      const wait = error.remedy.do === "retry" ? patience.delayAfter(error) : undefined;
+      const wait = error.remedy.do === "retry" ? policy.delayAfter(error) : undefined;
       if (wait === undefined) throw error.final(attempt, line.host);
       await sleep(wait, signal);
     }

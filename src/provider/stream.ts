@@ -1,7 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { isObject, parseJson } from "../core/json.js";
-import type { ReplyBuilder } from "./reply.js";
+import type { ReplyBuilder } from "./chat/chat-reply.js";
 
 /** Feeds the bytes of a server-sent event stream to a reply. */
 export class EventStream {

@@ -11,15 +11,15 @@ import type { Tool, ToolResult } from "../core/tools.js";
 import type { Session } from "../sessions/session.js";
 import type { Confirm } from "../tools/boundary.js";
 import { equip, type Equipment } from "./equip.js";
-import type { Input } from "./input.js";
+import type { Input } from "../system/input.js";
 import { connectModel } from "./model.js";
 import type { RunOptions } from "./options.js";
 import { findPlace, type Place } from "./place.js";
 import { inherit, openSession, recorder, settingsOf } from "./resume.js";
-import { Task } from "./task.js";
+import { Task } from "./user-message.js";
 import { defaultRounds } from "./toolset.js";
 import type { Turn } from "./turn.js";
-import { Workbench } from "./workbench.js";
+import { Workbench } from "./tool-runtime.js";
 
 const RESUMED = "This conversation was resumed: earlier background jobs and temporary files are gone.";
 

@@ -1,25 +1,25 @@
 import type { Gate } from "../agent/gate.js";
 import { systemPrompt } from "../agent/prompt.js";
-import type { SchemaGate } from "../agent/structured.js";
+import type { SchemaGate } from "../gates/schema-gate.js";
 import { cacheDir, homeDir, stateDir } from "../config/env.js";
 import { findKey } from "../config/keys.js";
 import type { Emit } from "../core/events.js";
 import type { Tool } from "../core/tools.js";
-import { Changes } from "../system/changes.js";
+import { Changes } from "../changes/changes.js";
 import { Boundary, type Confirm } from "../tools/boundary.js";
 import { EDITORS, READERS, SHELLS } from "../tools/builtin.js";
 import { bindTool, type ToolContext, type ToolDefinition } from "../tools/define.js";
 import { loadSkill } from "../tools/load-skill.js";
 import { webSearch } from "../tools/web-search.js";
-import { detectCheck } from "./checks.js";
-import { customTools } from "./custom.js";
+import { detectCheck } from "../checks/detect.js";
+import { customTools } from "../tools/custom.js";
 import { preloadedSkills, projectInstructions, skillList } from "./instructions.js";
 import type { Place } from "./place.js";
 import { schemaGate } from "./structured.js";
 import { chooseTools } from "./toolset.js";
 import type { Turn } from "./turn.js";
-import { Verifier } from "./verify.js";
-import type { Workbench } from "./workbench.js";
+import { Verifier } from "../gates/check-gate.js";
+import type { Workbench } from "./tool-runtime.js";
 
 const EDITING =
   "Read code before you change it, keep changes small and in its style, and end by saying what you changed.";

@@ -2,7 +2,7 @@ import { numberSetting, setting } from "../config/env.js";
 import { startError, usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import { freeModels } from "../provider/free.js";
-import { HostedModel } from "../provider/model.js";
+import { HostedModel } from "../provider/hosted-model.js";
 import type { RunOptions } from "./options.js";
 import type { Place } from "./place.js";
 import type { Turn } from "./turn.js";

@@ -1,7 +1,7 @@
 import type { Outcome } from "../agent/loop.js";
 import { type ErrorKind, type Status, statusOf, VERDICT_NO } from "../core/endings.js";
 import type { Usage } from "../core/usage.js";
-import { Meter } from "../provider/meter.js";
+import { Meter } from "../provider/cost-limit.js";
 
 export interface RunResult {
   type: "result";

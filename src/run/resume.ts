@@ -3,13 +3,13 @@ import { chooseHost } from "../config/host.js";
 import type { Secrets } from "../config/secrets.js";
 import { usageError } from "../core/endings.js";
 import type { Emit, RunEvent } from "../core/events.js";
-import type { Settings } from "../sessions/format.js";
+import type { Settings } from "../sessions/entries.js";
 import { Session } from "../sessions/session.js";
 import { idByName, idByPrefix, latestId } from "../sessions/store.js";
 import { chooseModel } from "./model.js";
 import type { RunOptions } from "./options.js";
 import { realFolder } from "./place.js";
-import { STAND_IN } from "./task.js";
+import { STAND_IN } from "./user-message.js";
 import { choosesTools } from "./toolset.js";
 
 const sessionFlags = (options: RunOptions): number =>

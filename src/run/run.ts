@@ -1,7 +1,7 @@
 import { usageError } from "../core/endings.js";
 import { formatBytes } from "../core/text.js";
 import { Conversation, type Listener } from "./conversation.js";
-import { type Input, readAttachment, sizeOf } from "./input.js";
+import { type Input, readAttachment, sizeOf } from "../system/input.js";
 import { chooseModel } from "./model.js";
 import type { RunOptions } from "./options.js";
 import { findPlace } from "./place.js";

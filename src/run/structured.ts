@@ -1,7 +1,7 @@
-import { SchemaGate } from "../agent/structured.js";
+import { SchemaGate } from "../gates/schema-gate.js";
 import { messageOf, RunError, usageError } from "../core/endings.js";
 import { isObject } from "../core/json.js";
-import { readNamedText } from "./input.js";
+import { readNamedText } from "../system/input.js";
 import type { RunOptions } from "./options.js";
 
 /** The gate for `--json-schema` or `--yes-no`, if either is given. */

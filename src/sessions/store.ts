@@ -2,7 +2,7 @@ import { closeSync, fstatSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { type Env, stateDir } from "../config/env.js";
 import { usageError } from "../core/endings.js";
-import { type Header, parseHeader } from "./format.js";
+import { type Header, parseHeader } from "./entries.js";
 
 const SUFFIX = ".jsonl";
 const LIST_HINT = "agent-loop --list-sessions shows what is saved.";

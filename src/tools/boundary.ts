@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { ToolError } from "../core/tools.js";
 import { isInside, realPath, under } from "../system/paths.js";
 import type { Sandbox } from "../system/sandbox.js";
-import { explainFileError } from "./open.js";
+import { explainFileError } from "./files/open.js";
 
 export type Access = "read" | "write";
 

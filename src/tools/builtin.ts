@@ -1,13 +1,13 @@
-import { bash } from "./bash.js";
-import { editFile, multiEdit } from "./edit.js";
-import { glob } from "./glob.js";
-import { grep } from "./grep.js";
-import { listDir } from "./list-dir.js";
+import { bash } from "./shell/bash.js";
+import { editFile, multiEdit } from "./files/edit.js";
+import { glob } from "./search/glob.js";
+import { grep } from "./search/grep.js";
+import { listDir } from "./files/list-dir.js";
 import { loadSkill } from "./load-skill.js";
-import { read, readFile } from "./read.js";
-import { runCommand } from "./run-command.js";
+import { read, readFile } from "./files/read.js";
+import { runCommand } from "./shell/run-command.js";
 import { webSearch } from "./web-search.js";
-import { writeFile } from "./write-file.js";
+import { writeFile } from "./files/write-file.js";
 
 export const DEFAULT_TOOLS = [read, bash];
 export const BUILD_TOOLS = [

@@ -5,7 +5,7 @@ import type { Emit } from "../core/events.js";
 import type { JsonObject } from "../core/json.js";
 import type { Skill } from "../core/skills.js";
 import { type Tool, ToolError } from "../core/tools.js";
-import type { Changes } from "../system/changes.js";
+import type { Changes } from "../changes/changes.js";
 import type { Http } from "../system/http.js";
 import type { Processes } from "../system/processes.js";
 import type { Sandbox } from "../system/sandbox.js";

@@ -5,7 +5,7 @@ import { isPrompt, pinnedPrompts } from "../../src/agent/pinned.js";
 import { tokensIn } from "../../src/agent/size.js";
 import { summarise } from "../../src/agent/summary.js";
 import { classify } from "../../src/provider/errors.js";
-import { requestBody } from "../../src/provider/request.js";
+import { requestBody } from "../../src/provider/chat/chat-request.js";
 import { faultIn } from "../support/strict.js";
 
 const text = fc

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { isServer } from "../../src/tools/servers.js";
+import { isServer } from "../../src/tools/shell/long-running.js";
 import { agent, isRunning, useTools } from "../support/cli.js";
 import { call, json, say } from "../support/replies.js";
 

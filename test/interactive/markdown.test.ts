@@ -3,7 +3,7 @@ import { Lexer } from "marked";
 import xterm from "@xterm/headless";
 import { expect, test, vi } from "vitest";
 import { renderBlocks } from "../../src/interactive/markdown.js";
-import { ReplyPrinter } from "../../src/interactive/reply.js";
+import { ReplyPrinter } from "../../src/interactive/reply-printer.js";
 import { stdout } from "../../src/terminal/output.js";
 
 const render = (text, width) => renderBlocks(Lexer.lex(text), width);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ReplyBuilder } from "../../src/provider/reply.js";
+import { ReplyBuilder } from "../../src/provider/chat/chat-reply.js";
 import { EventStream } from "../../src/provider/stream.js";
 import { delta, DONE, event } from "../support/replies.js";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ToolError } from "../../src/core/tools.js";
-import { replaceOnce } from "../../src/tools/replace.js";
+import { replaceOnce } from "../../src/tools/files/replace.js";
 
 const piece = fc.oneof(
   fc.constantFrom("\n", "\r\n", "\r", "a", "b", "é", "\uFEFF").map((text) => Buffer.from(text)),

@@ -5,8 +5,8 @@ import { Secrets } from "../../src/config/secrets.js";
 import { Capture } from "../../src/system/capture.js";
 import { Temp } from "../../src/system/temp.js";
 import { Boundary } from "../../src/tools/boundary.js";
-import { chooseTimeout } from "../../src/tools/command.js";
-import { read } from "../../src/tools/read.js";
+import { chooseTimeout } from "../../src/tools/shell/job-result.js";
+import { read } from "../../src/tools/files/read.js";
 import { readLimits, truncate } from "../../src/tools/truncate.js";
 import { KEY, scratch } from "../support/cli.js";
 

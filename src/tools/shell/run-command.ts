@@ -1,7 +1,7 @@
-import type { Job } from "../system/shell.js";
-import { chooseTimeout, outputOf, resultOf } from "./command.js";
-import { defineTool } from "./define.js";
-import { isServer } from "./servers.js";
+import type { Job } from "../../system/shell.js";
+import { chooseTimeout, outputOf, resultOf } from "./job-result.js";
+import { defineTool } from "../define.js";
+import { isServer } from "./long-running.js";
 
 const SERVER_START_MS = 5000;
 

@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
-import { ToolError } from "../core/tools.js";
-import { displayPath, foldersFromRepoRoot, isInside } from "../system/paths.js";
-import { type Command, readRecords } from "../system/records.js";
-import { ALWAYS_SKIPPED, BUILD_FOLDERS, ripgrep } from "../system/ripgrep.js";
-import type { ToolContext } from "./define.js";
-import { explainFileError, requireFile } from "./open.js";
+import { ToolError } from "../../core/tools.js";
+import { displayPath, foldersFromRepoRoot, isInside } from "../../system/paths.js";
+import { type Command, readRecords } from "../../system/records.js";
+import { ALWAYS_SKIPPED, BUILD_FOLDERS, ripgrep } from "../../system/ripgrep.js";
+import type { ToolContext } from "../define.js";
+import { explainFileError, requireFile } from "../files/open.js";
 
 /** Many times what a result can show, so that the saved file is worth searching. */
 export const MAX_HITS = 5000;

@@ -7,10 +7,10 @@ import { Processes } from "../system/processes.js";
 import type { Sandbox } from "../system/sandbox.js";
 import { Shell } from "../system/shell.js";
 import { Temp } from "../system/temp.js";
-import { parseMcpConfig } from "../tools/mcp-config.js";
-import type { McpServers } from "../tools/mcp.js";
+import { parseMcpConfig } from "../tools/mcp/mcp-config.js";
+import type { McpServers } from "../tools/mcp/mcp-servers.js";
 import { type Limits, readLimits } from "../tools/truncate.js";
-import { readNamedText } from "./input.js";
+import { readNamedText } from "../system/input.js";
 import type { RunOptions } from "./options.js";
 import { type Place, realFolder } from "./place.js";
 
@@ -68,7 +68,7 @@ export class Workbench {
   private async connect(config: string, signal: AbortSignal): Promise<void> {
     const { workspace, env, http, secrets } = this.place;
     const servers = parseMcpConfig(config, await readNamedText(config, workspace, signal), env);
-    const { McpServers } = await import("../tools/mcp.js");
+    const { McpServers } = await import("../tools/mcp/mcp-servers.js");
     this.mcp = new McpServers({ workspace, env: this.env, processes: this.processes, http, secrets });
     await this.mcp.connect(servers, signal);
   }

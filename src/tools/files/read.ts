@@ -1,10 +1,10 @@
 import type { FileHandle } from "node:fs/promises";
-import { head, plural } from "../core/text.js";
-import { ToolError } from "../core/tools.js";
-import { defineTool, type ToolDefinition } from "./define.js";
+import { head, plural } from "../../core/text.js";
+import { ToolError } from "../../core/tools.js";
+import { defineTool, type ToolDefinition } from "../define.js";
 import { scanLines } from "./lines.js";
 import { openFile } from "./open.js";
-import { beforeNotice, MAX_LINE_CHARS, MAX_LINES, Page } from "./truncate.js";
+import { beforeNotice, MAX_LINE_CHARS, MAX_LINES, Page } from "../truncate.js";
 
 const NOTICE_BYTES = 110;
 const LINE_CUT = `[truncated at ${MAX_LINE_CHARS} characters; search the file or use a shell to see the rest]`;

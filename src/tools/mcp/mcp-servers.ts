@@ -6,15 +6,15 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { version } from "../../package.json";
-import type { Env } from "../config/env.js";
-import type { Secrets } from "../config/secrets.js";
-import { abortable, timeLimit, within } from "../core/abort.js";
-import { messageOf, startError } from "../core/endings.js";
-import { oneLine, tail } from "../core/text.js";
-import type { Http } from "../system/http.js";
-import type { Processes } from "../system/processes.js";
-import type { ToolDefinition } from "./define.js";
+import { version } from "../../../package.json";
+import type { Env } from "../../config/env.js";
+import type { Secrets } from "../../config/secrets.js";
+import { abortable, timeLimit, within } from "../../core/abort.js";
+import { messageOf, startError } from "../../core/endings.js";
+import { oneLine, tail } from "../../core/text.js";
+import type { Http } from "../../system/http.js";
+import type { Processes } from "../../system/processes.js";
+import type { ToolDefinition } from "../define.js";
 import type { ServerConfig } from "./mcp-config.js";
 
 const CONNECT_MS = 30_000;

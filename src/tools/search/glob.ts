@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { defineTool } from "./define.js";
+import { defineTool } from "../define.js";
 import { MAX_HITS, search } from "./search.js";
 
 export const glob = defineTool({

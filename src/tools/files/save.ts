@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
-import { ToolError } from "../core/tools.js";
-import { writeAtomically } from "../system/atomic.js";
-import type { ToolContext } from "./define.js";
+import { ToolError } from "../../core/tools.js";
+import { writeAtomically } from "../../system/write-atomically.js";
+import type { ToolContext } from "../define.js";
 import { explainFileError, requireFile } from "./open.js";
 
 /** Writes a tool's file whole, or leaves it as it was. `shown` is the path as the model wrote it. */

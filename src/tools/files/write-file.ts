@@ -1,6 +1,6 @@
-import { formatBytes } from "../core/text.js";
-import { ToolError } from "../core/tools.js";
-import { defineTool } from "./define.js";
+import { formatBytes } from "../../core/text.js";
+import { ToolError } from "../../core/tools.js";
+import { defineTool } from "../define.js";
 import { saveFile } from "./save.js";
 
 export const writeFile = defineTool({

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import { asArray, asObject, type JsonObject } from "../core/json.js";
-import type { AssistantMessage, Attachment, Message, Reasoning } from "../core/messages.js";
-import type { ModelRequest } from "../core/model.js";
+import { asArray, asObject, type JsonObject } from "../../core/json.js";
+import type { AssistantMessage, Attachment, Message, Reasoning } from "../../core/messages.js";
+import type { ModelRequest } from "../../core/model.js";
 
 /** How requests are written. A refusal can change some of it for the rest of the run. */
 export interface WireSettings {

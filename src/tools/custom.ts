@@ -1,6 +1,6 @@
 import { messageOf, usageError } from "../core/endings.js";
 import { type CustomTool, ToolError } from "../core/tools.js";
-import type { ToolDefinition } from "../tools/define.js";
+import type { ToolDefinition } from "./define.js";
 
 /** A library user's tools, each held to its whole schema. `taken` are the names on offer already. */
 export async function customTools(tools: CustomTool[], taken: string[]): Promise<ToolDefinition[]> {

@@ -8,10 +8,10 @@ import { exchange, type Line, Stall } from "./exchange.js";
 import { HostFailure } from "./failure.js";
 import { Fallbacks } from "./fallback.js";
 import { cutPromptWarning, emptiness } from "./inspect.js";
-import type { Meter } from "./meter.js";
-import { Patience } from "./patience.js";
-import { ReplyBuilder } from "./reply.js";
-import { requestBody, type WireSettings } from "./request.js";
+import type { Meter } from "./cost-limit.js";
+import { RetryPolicy } from "./retry-policy.js";
+import { ReplyBuilder } from "./chat/chat-reply.js";
+import { requestBody, type WireSettings } from "./chat/chat-request.js";
 
 const LONG_WAIT_MS = 30_000;
 
@@ -52,7 +52,7 @@ export class HostedModel implements Model {
 
   async complete(request: ModelRequest, signal: AbortSignal): Promise<Reply> {
     const { emit, line, deadline } = this.setup;
-    const patience = new Patience(deadline);
+    const policy = new RetryPolicy(deadline);
     const amended = new Set<string>();
     for (;;) {
       const failure = await this.attempt(request, signal);
@@ -63,7 +63,7 @@ export class HostedModel implements Model {
       const next = this.fallbacks.after(this.name, failure, request.messages.length === 1 && !request.aside);
       const mended = !next && !amended.has(remedy.do) && amend(this.wire, failure, request);
       amended.add(remedy.do);
-      const wait = next || mended ? 0 : patience.delayAfter(failure);
+      const wait = next || mended ? 0 : policy.delayAfter(failure);
       if (wait === undefined) throw failure.final(`Could not get a reply from ${this.name}.`, line.host);
 
       const plan = next ? `Moving on to ${next}.` : `Retrying in ${formatSeconds(wait)}.`;

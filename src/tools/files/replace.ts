@@ -1,4 +1,4 @@
-import { ToolError } from "../core/tools.js";
+import { ToolError } from "../../core/tools.js";
 import { nearestText } from "./nearest.js";
 
 export interface Edit {

@@ -1,8 +1,8 @@
 import { type Dirent, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { formatBytes } from "../core/text.js";
-import { ToolError } from "../core/tools.js";
-import { defineTool } from "./define.js";
+import { formatBytes } from "../../core/text.js";
+import { ToolError } from "../../core/tools.js";
+import { defineTool } from "../define.js";
 import { explainFileError } from "./open.js";
 
 export const listDir = defineTool({

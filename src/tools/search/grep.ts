@@ -1,10 +1,10 @@
 import { closeSync, constants, openSync, readSync } from "node:fs";
-import type { Secrets } from "../config/secrets.js";
-import { head, tail } from "../core/text.js";
-import { confirmOpened } from "../system/paths.js";
-import { defineTool } from "./define.js";
+import type { Secrets } from "../../config/secrets.js";
+import { head, tail } from "../../core/text.js";
+import { confirmOpened } from "../../system/paths.js";
+import { defineTool } from "../define.js";
 import { type Hit, search } from "./search.js";
-import { SECRET_MARGIN } from "./truncate.js";
+import { SECRET_MARGIN } from "../truncate.js";
 
 const MAX_COLUMNS = 400;
 

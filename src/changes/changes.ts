@@ -1,8 +1,8 @@
 import { fstatSync, lstatSync, type Stats } from "node:fs";
-import { displayPath, isInside, realPath } from "./paths.js";
-import type { Processes } from "./processes.js";
-import { type Command, readRecords } from "./records.js";
-import { BUILD_FOLDERS, ripgrep } from "./ripgrep.js";
+import { displayPath, isInside, realPath } from "../system/paths.js";
+import type { Processes } from "../system/processes.js";
+import { type Command, readRecords } from "../system/records.js";
+import { BUILD_FOLDERS, ripgrep } from "../system/ripgrep.js";
 
 /** A stamp for each file, by its real path. */
 type Snapshot = Map<string, number>;

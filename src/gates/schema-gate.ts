@@ -1,7 +1,7 @@
 import { messageOf, RunError } from "../core/endings.js";
 import { asObject, asString, JSON_STRING, type JsonObject, parseJson, type Validate } from "../core/json.js";
-import type { Gate, Objection } from "./gate.js";
-import type { Outcome } from "./loop.js";
+import type { Gate, Objection } from "../agent/gate.js";
+import type { Outcome } from "../agent/loop.js";
 
 const YES_NO = {
   type: "object",

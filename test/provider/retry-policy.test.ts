@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { HostFailure, RETRY } from "../../src/provider/failure.js";
-import { Patience } from "../../src/provider/patience.js";
+import { RetryPolicy } from "../../src/provider/retry-policy.js";
 
 function delays(remedy) {
-  const [patience, all] = [new Patience(), []];
-  for (let delay; (delay = patience.delayAfter(new HostFailure("provider_busy", "", remedy)));) all.push(delay);
+  const [patience, all] = [new RetryPolicy(), []];
+  for (let delay; (delay = policy.delayAfter(new HostFailure("provider_busy", "", remedy)));) all.push(delay);
   return all;
 }
 

@@ -1,6 +1,6 @@
-import { messageOf } from "../core/endings.js";
-import { ToolError } from "../core/tools.js";
-import { defineTool, type ToolContext } from "./define.js";
+import { messageOf } from "../../core/endings.js";
+import { ToolError } from "../../core/tools.js";
+import { defineTool, type ToolContext } from "../define.js";
 import { openFile } from "./open.js";
 import { type Edit, replaceOnce } from "./replace.js";
 import { saveFile } from "./save.js";

@@ -4,7 +4,7 @@ import type { Emit } from "../core/events.js";
 import type { Attachment, UserMessage } from "../core/messages.js";
 import { estimateTokens, formatBytes, head } from "../core/text.js";
 import type { Temp } from "../system/temp.js";
-import type { Input, TextInput } from "./input.js";
+import type { Input, TextInput } from "../system/input.js";
 
 /** Opens what the model gets in place of text that went to a file. */
 export const STAND_IN = "[Too long to show:";

@@ -1,8 +1,8 @@
-import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "../core/json.js";
-import type { Reasoning } from "../core/messages.js";
-import type { RawCall, Reply } from "../core/model.js";
-import { NO_USAGE, type Usage } from "../core/usage.js";
-import { ThinkFilter } from "./think.js";
+import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "../../core/json.js";
+import type { Reasoning } from "../../core/messages.js";
+import type { RawCall, Reply } from "../../core/model.js";
+import { NO_USAGE, type Usage } from "../../core/usage.js";
+import { ThinkFilter } from "../think.js";
 
 const LENGTH_REASONS = /^((model_)?length|max_(output_)?tokens|model_context_window_exceeded)$/i;
 

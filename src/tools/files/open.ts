@@ -1,8 +1,8 @@
 import { constants, type Stats } from "node:fs";
 import { type FileHandle, open, stat } from "node:fs/promises";
-import { codeOf, messageOf } from "../core/endings.js";
-import { ToolError } from "../core/tools.js";
-import { confirmOpened } from "../system/paths.js";
+import { codeOf, messageOf } from "../../core/endings.js";
+import { ToolError } from "../../core/tools.js";
+import { confirmOpened } from "../../system/paths.js";
 
 /** Opens a regular file for reading. `shown` is the path as the model wrote it. */
 export async function openFile(path: string, shown: string): Promise<FileHandle> {

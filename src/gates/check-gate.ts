@@ -3,11 +3,11 @@ import { RunError } from "../core/endings.js";
 import { asString } from "../core/json.js";
 import type { Tool } from "../core/tools.js";
 import { TIMED_OUT } from "../system/shell.js";
-import { resultOf } from "../tools/command.js";
+import { resultOf } from "../tools/shell/job-result.js";
 import type { ToolContext } from "../tools/define.js";
 import { truncate } from "../tools/truncate.js";
-import { checkScript } from "./checks.js";
-import type { Turn } from "./turn.js";
+import { checkScript } from "../checks/detect.js";
+import type { Turn } from "../run/turn.js";
 
 const CHECK_MS = 600_000;
 /** How long a run that was cut short may still spend on listing what it changed. */

@@ -5,7 +5,7 @@ const MAX_BACKOFF_MS = 20_000;
 const ALLOWANCE_MS = 120_000;
 
 /** Decides, for one round, how long to wait after each failure and when to give up. */
-export class Patience {
+export class RetryPolicy {
   private readonly retries = new Map<number, number>();
   private waits = 0;
   private waited = 0;

@@ -1,6 +1,6 @@
-import { formatSeconds } from "../core/text.js";
-import { type Job, TIMED_OUT } from "../system/shell.js";
-import type { Output } from "./truncate.js";
+import { formatSeconds } from "../../core/text.js";
+import { type Job, TIMED_OUT } from "../../system/shell.js";
+import type { Output } from "../truncate.js";
 
 export interface Timeouts {
   usual: number;

@@ -1,6 +1,6 @@
-import type { Env } from "../config/env.js";
-import { type RunError, startError } from "../core/endings.js";
-import { asObject, isObject, parseJson } from "../core/json.js";
+import type { Env } from "../../config/env.js";
+import { type RunError, startError } from "../../core/endings.js";
+import { asObject, isObject, parseJson } from "../../core/json.js";
 
 type Strings = Record<string, string>;
 

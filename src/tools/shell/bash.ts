@@ -1,5 +1,5 @@
-import { chooseTimeout, resultOf } from "./command.js";
-import { defineTool } from "./define.js";
+import { chooseTimeout, resultOf } from "./job-result.js";
+import { defineTool } from "../define.js";
 
 export const bash = defineTool({
   name: "Bash",
