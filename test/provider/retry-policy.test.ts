@@ -3,7 +3,7 @@ import { HostFailure, RETRY } from "../../src/provider/failure.js";
 import { RetryPolicy } from "../../src/provider/retry-policy.js";
 
 function delays(remedy) {
-  const [patience, all] = [new RetryPolicy(), []];
+  const [policy, all] = [new RetryPolicy(), []];
   for (let delay; (delay = policy.delayAfter(new HostFailure("provider_busy", "", remedy)));) all.push(delay);
   return all;
 }
