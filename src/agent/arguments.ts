@@ -12,15 +12,12 @@ const TYPES: Record<string, (value: unknown) => boolean> = {
   null: (value) => value === null,
 };
 
-/**
- * Fits `value` to a JSON Schema where it has only one reading, and adds to `faults` where it has none. It checks
- * types and required fields: a tool from outside enforces the rest of its own schema.
- */
+/** Converts `value` to a JSON Schema's types ("5" to 5). Only wrong types and missing fields are added to `faults`. */
 export function conform(value: unknown, schema: JsonObject, faults: string[], at = ""): unknown {
   const types = [schema.type ?? []].flat().map(String);
   const fits = (candidate: unknown): boolean => types.length === 0 || types.some((type) => TYPES[type]?.(candidate));
   if (!fits(value)) {
-    // Python's spelling comes from models that write calls as XML.
+    // Models that write calls as XML spell booleans as Python does.
     const parsed =
       typeof value === "string" ? parseJson(value.replace(/^(True|False)$/, (word) => word.toLowerCase())) : undefined;
     if (!fits(parsed)) {

@@ -16,13 +16,9 @@ export function planCalls({ calls, cut }: Reply, tools: readonly Tool[], usedIds
   return calls.flatMap((raw, index) => {
     const tool = findTool(tools, raw.name);
     const name = tool?.name ?? (raw.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unknown");
-    const call = (args: JsonObject): ToolCall => ({
-      id: claimId(raw.id, usedIds),
-      name,
-      args,
-      reasoning: raw.reasoning,
-    });
-    // Even if it parses: a host may have closed the JSON for it.
+    const { id, reasoning } = raw;
+    const call = (args: JsonObject): ToolCall => ({ id: claimId(id, usedIds), name, args, reasoning });
+    // A call that was cut off must not run even if it parses, because some hosts complete the JSON.
     if (cut && index === calls.length - 1) {
       const fault = "Not run: the output token limit cut this call off. Send less in each call.";
       return [{ call: call({}), fault }];
@@ -63,10 +59,12 @@ function parseArguments(text: string): JsonObject[] | undefined {
   if (whole !== undefined) return isObject(whole) ? [whole] : undefined;
 
   const objects = new Map<string, JsonObject>();
-  let [depth, start] = [0, 0];
+  let depth = 0;
+  let start = 0;
   for (const { 0: token, index } of text.matchAll(new RegExp(`${JSON_STRING}|[{}]`, "g"))) {
     if (token === "{") depth++;
-    if (token !== "}" || --depth > 0) continue;
+    if (token === "}") depth--;
+    if (token !== "}" || depth > 0) continue;
     const object = parseJson(text.slice(start, index + 1));
     if (!isObject(object)) return undefined;
     objects.set(JSON.stringify(object), object);

@@ -21,20 +21,18 @@ export async function compact(
   if (weigh(messages) <= room) return messages;
   const newest = messages.findLastIndex((message) => message.role === "assistant" || pinned.has(message));
 
-  // Well below the room, because each compaction costs the host's cache.
+  // Aims at half the room so that compactions are rare: each one invalidates the host's prompt cache.
   let result = stubOldResults(messages, newest, weigh(messages) - room / 2);
   if (weigh(result) <= room) return result;
 
   const cut = oldTurnsEnd(result, newest, room, pinned);
-  // A summary is a request, so it has to be worth one.
+  // A summary costs a request, so it is made only if it replaces enough.
   if (weigh(result.slice(0, cut)) > room / 3) {
     const old = messages.slice(0, cut);
-    const summary = shorten(await summarise(old, Math.floor(room / 4)), Math.floor(room / 4));
-    result = [
-      ...old.filter((message) => pinned.has(message)),
-      note(`Your notes on the work so far, which replace the earlier messages:\n${summary}`),
-      ...result.slice(cut),
-    ];
+    const summaryTokens = Math.floor(room / 4);
+    const summary = shorten(await summarise(old, summaryTokens), summaryTokens);
+    const notes = note(`Your notes on the work so far, which replace the earlier messages:\n${summary}`);
+    result = [...old.filter((message) => pinned.has(message)), notes, ...result.slice(cut)];
   }
   result = cutResults(result, weigh(result) - room);
   return result.length === messages.length && result.every((message, i) => message === messages[i]) ? messages : result;
@@ -43,21 +41,20 @@ export async function compact(
 function stubOldResults(messages: Message[], newest: number, excess: number): Message[] {
   return messages.map((message, index) => {
     if (index >= newest || excess <= 0 || message.role !== "tool" || tokensOf(message) <= SMALL_TOKENS) return message;
-    const stub = {
-      ...message,
-      content: `[Old result of ${formatBytes(message.content.length)} dropped. Call again if needed.]`,
-    };
+    const content = `[Old result of ${formatBytes(message.content.length)} dropped. Call again if needed.]`;
+    const stub = { ...message, content };
     excess -= tokensOf(message) - tokensOf(stub);
     return stub;
   });
 }
 
-/** Where the turns that stay begin: never at a result, so that none is parted from its call. */
+/** The index of the first message to keep. It is never a tool result, which must stay with its call. */
 function oldTurnsEnd(messages: Message[], newest: number, room: number, pinned: Set<Message>): number {
-  // Results can be cut, but a call that writes a whole file cannot.
+  // A call's arguments, such as a whole file, cannot be shortened. If the newest are too large, summarise them too.
   const uncuttable = messages.slice(newest).filter((message) => !pinned.has(message) && message.role !== "tool");
   if (tokensIn(uncuttable) > room / 2) return messages.length;
-  let [cut, kept] = [newest, 0];
+  let cut = newest;
+  let kept = 0;
   for (const [index, message] of [...messages.entries()].reverse()) {
     if (!pinned.has(message)) kept += tokensOf(message);
     if (kept > room / 3) break;

@@ -20,7 +20,7 @@ export async function dispatch(
       const { id, name, args } = item.call;
       emit({ type: "tool_call", round, id, name, args });
       const result = start(item, signal);
-      // Awaited in order below; an abort must not leave the later ones unhandled.
+      // Results are awaited in order below. After an abort, the later ones would be unhandled rejections.
       result.catch(() => {});
       return { call: item.call, result };
     });

@@ -3,7 +3,7 @@ import { BYTES_PER_TOKEN, estimateTokens, head, tail } from "../core/text.js";
 
 /** For a message's role, ids and markup. */
 const FRAME_TOKENS = 20;
-/** About one image or page. Its bytes say nothing about its tokens. */
+/** A flat guess for one image or page, because an attachment's size in bytes does not predict its tokens. */
 const ATTACHMENT_TOKENS = 1000;
 
 const known = new WeakMap<Message, number>();
@@ -11,21 +11,16 @@ const known = new WeakMap<Message, number>();
 export function tokensOf(message: Message): number {
   let tokens = known.get(message);
   if (tokens === undefined) {
-    // Stored reasoning is left to the host's count: much of it is signatures, which are not tokens.
-    const extra = callsOf(message)
-      .map(({ name, args }) => name + JSON.stringify(args))
-      .join();
+    // Stored reasoning is not counted: much of it is signatures, which take no tokens.
+    const calls = callsOf(message).map(({ name, args }) => name + JSON.stringify(args));
     const attached = message.role === "user" ? (message.attachments?.length ?? 0) * ATTACHMENT_TOKENS : 0;
-    known.set(
-      message,
-      (tokens = FRAME_TOKENS + attached + estimateTokens(message.content ?? "") + estimateTokens(extra)),
-    );
+    tokens = FRAME_TOKENS + attached + estimateTokens(message.content ?? "") + estimateTokens(calls.join());
+    known.set(message, tokens);
   }
   return tokens;
 }
 
-export const tokensIn = (messages: readonly Message[]): number =>
-  messages.reduce((sum, each) => sum + tokensOf(each), 0);
+export const tokensIn = (list: readonly Message[]): number => list.reduce((sum, each) => sum + tokensOf(each), 0);
 
 /** The start and end of `text`, in about `tokens`. */
 export function shorten(text: string, tokens: number): string {

@@ -31,10 +31,9 @@ export async function summarise(
 function transcript(messages: Message[], budget: number): string {
   const parts = messages.map(transcribe);
   const share = Math.max(MIN_PART_TOKENS, fairShare(parts.map(estimateTokens), budget));
-  // What the user asked, and an earlier summary, say more than any result.
-  const shortened = parts.map((part, i) =>
-    shorten(part, messages[i]?.role === "user" ? Math.max(share, budget / 4) : share),
-  );
+  // User messages hold the task and any earlier summary, so they get more room than results.
+  const userShare = Math.max(share, budget / 4);
+  const shortened = parts.map((part, i) => shorten(part, messages[i]?.role === "user" ? userShare : share));
   return shorten(shortened.join("\n"), budget);
 }
 

@@ -16,7 +16,7 @@ export class Watchdog {
   private repeats = 0;
   private last = "";
 
-  /** After a round of calls: returns a word for the model if it needs one, and throws if the run is hopeless. */
+  /** After a round of calls: returns a note for the model if it needs one, and throws if the run should stop. */
   review(reply: Reply, planned: PlannedCall[], results: string[]): string | undefined {
     this.badRounds = planned.some((item) => "tool" in item) ? 0 : this.badRounds + 1;
     if (this.badRounds >= BAD_ROUNDS) {
@@ -27,7 +27,7 @@ export class Watchdog {
     }
     if (reply.rejection) return `Your tool call was rejected: ${reply.rejection}\nCall it again, matching its schema.`;
 
-    // A truncation notice names a new file each time.
+    // Truncation notices are left out of the comparison, because each names a different file.
     const outcome = results.map((result) => result.replace(/^\[truncated: .*$/m, ""));
     const round = JSON.stringify([planned.map(({ call }) => [call.name, Object.entries(call.args).sort()]), outcome]);
     this.repeats = round === this.last ? this.repeats + 1 : 1;

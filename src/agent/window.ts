@@ -7,11 +7,10 @@ import type { History } from "./history.js";
 import { isPrompt, pinnedPrompts } from "./pinned.js";
 import { tokensIn } from "./size.js";
 import { summarise } from "./summary.js";
+import { roomForHistory, roomForSummaryRequest, TokenBudget } from "./token-budget.js";
 
-const COMPACT_AT = 0.75;
 /** Below this, nearly any model has room, and the catalogue is not worth a request. */
 const LOOK_UP_AT = 8000;
-const MIN_ROOM = 400;
 const MAX_REFUSALS = 3;
 
 export interface WindowSetup {
@@ -22,34 +21,27 @@ export interface WindowSetup {
   frame: number;
   /** The user's own figure for the window. */
   override?: number;
-  /** Output tokens that each request asks for, which many hosts count against the window. */
+  /** Output tokens that each request asks for. */
   maxTokens?: number;
-  /** Writes the task again for a window that proved smaller. */
+  /** Builds the task's message again, cut to fit `window`. */
   refitTask(window: number): UserMessage;
 }
 
-type Request = Omit<ModelRequest, "messages">;
-
 /** Sends the history to the model, and keeps it within the model's window. */
 export class ContextWindow {
-  private limit?: number;
-  /** The host's count for the last request, beside the estimate for it. */
-  private counted?: { tokens: number; estimate: number };
-  /** How far estimates fall short of the host's counts. */
-  private scale = 1;
-  /** The size that the last compaction reached. */
-  private compacted = 0;
+  private readonly budget: TokenBudget;
 
   constructor(private readonly setup: WindowSetup) {
-    this.limit = setup.override;
+    this.budget = new TokenBudget(setup.override, setup.maxTokens);
   }
 
-  /** The window in tokens, as far as it matters to a conversation of `size`. */
+  /** The window in tokens. Infinity if `size` is too small for the window to be worth looking up. */
   async tokens(size: number, signal: AbortSignal): Promise<number> {
-    return this.limit ?? (size > LOOK_UP_AT ? this.setup.model.window(signal) : Infinity);
+    if (this.budget.limit < Infinity) return this.budget.limit;
+    return size > LOOK_UP_AT ? this.setup.model.window(signal) : Infinity;
   }
 
-  async complete(request: Request, signal: AbortSignal): Promise<Reply> {
+  async complete(request: Omit<ModelRequest, "messages">, signal: AbortSignal): Promise<Reply> {
     const { model, history, frame } = this.setup;
     let refusal: Overflow | undefined;
     for (let refusals = 1; ; refusals++) {
@@ -58,72 +50,46 @@ export class ContextWindow {
         await this.makeRoom(request.round, refusal, signal);
         estimate = frame + tokensIn(history.messages);
         const reply = await model.complete({ ...request, messages: history.messages }, signal);
-        // A count far below the estimate is missing, or is of a prompt that the host cut.
-        this.count(reply.promptTokens > estimate / 2 ? reply.promptTokens : undefined, estimate);
+        this.budget.recordCount(reply.promptTokens, estimate);
         return reply;
       } catch (error) {
         if (!(error instanceof Overflow) || error === refusal || refusals > MAX_REFUSALS) throw error;
-        this.learn((refusal = error), estimate);
+        refusal = error;
+        if (estimate === undefined) this.budget.recordSummaryRefusal(refusal.window);
+        else this.budget.recordRefusal(refusal, estimate);
       }
     }
   }
 
-  private count(tokens: number | undefined, estimate: number): void {
-    this.counted = tokens === undefined ? undefined : { tokens, estimate };
-    if (tokens !== undefined) this.scale = Math.max(1, tokens / estimate);
-  }
-
-  private size(estimate: number): number {
-    return this.counted ? this.counted.tokens + estimate - this.counted.estimate : Math.ceil(estimate * this.scale);
-  }
-
-  /** With no `estimate`, it was the request for a summary that was refused. */
-  private learn({ window, requested }: Overflow, estimate: number | undefined): void {
-    const size = estimate === undefined ? Infinity : this.size(estimate);
-    const previous = this.limit ?? Infinity;
-    this.limit = Math.min(previous, window ?? Math.floor(size * 0.9));
-    if (estimate !== undefined) {
-      this.count(Math.max(size, (requested ?? this.limit) - (this.setup.maxTokens ?? 0)), estimate);
-    } else if (this.limit === previous) this.scale *= 2;
-    if (this.limit === Infinity) this.limit = undefined;
-  }
-
+  /** Compacts the history if it is near the window or was refused. Throws the refusal if it cannot be made smaller. */
   private async makeRoom(round: number, refusal: Overflow | undefined, signal: AbortSignal): Promise<void> {
-    const { model, history, emit, frame, maxTokens = 0 } = this.setup;
-    const before = this.size(frame + tokensIn(history.messages));
-    const whole = await this.tokens(before, signal);
-    const window = Math.min(whole, Math.max(whole - maxTokens, whole / 2) / COMPACT_AT);
-    // A large task can hold the size near the mark, and must not cause a compaction in every round.
-    if (before < Math.max(window * COMPACT_AT, (this.compacted + window) / 2) && !refusal) return;
+    const { model, history, emit, frame } = this.setup;
+    const before = this.budget.size(frame + tokensIn(history.messages));
+    const window = await this.tokens(before, signal);
+    if (!refusal && !this.budget.needsCompaction(before, window)) return;
 
-    // From here on, sizes are estimates, and so is the window that they are held to.
-    const usable = window / this.scale;
-    let messages = this.withTaskRefitted(usable);
-    const pinned = pinnedPrompts(messages, usable);
+    const capacity = this.budget.capacity(window);
+    const refitted = this.withTaskRefitted(capacity);
+    const pinned = pinnedPrompts(refitted, capacity);
     const fixed = frame + tokensIn([...pinned]);
-    // Before anything is given up for a request that cannot be sent anyway.
-    if (fixed > whole) {
-      const reason = `The task, instructions and tools take about ${fixed} tokens, and the window holds ${whole}.`;
-      throw (
-        refusal ?? unfinished("context_overflow", reason, "Send less, or pass a model with a larger window with -m.")
-      );
+    // Checked first, so that no history is lost for a request that could not be sent anyway.
+    if (fixed > window) {
+      if (refusal) throw refusal;
+      const reason = `The task, instructions and tools take about ${fixed} tokens, and the window holds ${window}.`;
+      throw unfinished("context_overflow", reason, "Send less, or pass a model with a larger window with -m.");
     }
-    // A task that takes most of a half leaves the rest a share of what remains.
-    const room = Math.max(usable / 2 - fixed, (usable - fixed) / 4, MIN_ROOM);
     let summarised = false;
-    messages = await compact(messages, pinned, room, (old, tokens) => {
+    const messages = await compact(refitted, pinned, roomForHistory(capacity, fixed), (old, tokens) => {
       summarised = true;
-      return summarise({ model, emit, round, budget: Math.max(usable / 2, MIN_ROOM) }, old, tokens, signal);
+      return summarise({ model, emit, round, budget: roomForSummaryRequest(capacity) }, old, tokens, signal);
     });
 
     if (messages !== history.messages) {
       history.replace(messages);
-      this.counted = undefined;
-      this.compacted = this.size(frame + tokensIn(messages));
-      emit({ type: "compaction", round, tokens_before: before, tokens_after: this.compacted, summarised });
-    } else if (refusal) {
-      throw refusal;
-    }
+      const estimate = frame + tokensIn(messages);
+      this.budget.recordCompaction(estimate);
+      emit({ type: "compaction", round, tokens_before: before, tokens_after: this.budget.size(estimate), summarised });
+    } else if (refusal) throw refusal;
   }
 
   private withTaskRefitted(window: number): Message[] {
