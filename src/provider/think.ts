@@ -11,6 +11,8 @@ export class ThinkFilter {
     if (this.state === "text") return fragment;
     this.held += fragment;
     if (this.state === "opening") {
+      // White space waits unscanned: trimming all that is held for each blank fragment would take quadratic time.
+      if (fragment.trim() === "") return "";
       const start = this.held.trimStart();
       if (start.startsWith(OPEN)) this.state = "thinking";
       else if (OPEN.startsWith(start)) return "";
