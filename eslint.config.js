@@ -2,31 +2,24 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import globals from "globals";
 import ts from "typescript-eslint";
+import importRules from "./scripts/import-rules.js";
 
 // Imports point down this list, and never sideways.
 const layers = [
   ["cli"],
   ["interactive"],
   ["terminal"],
+  ["batch"],
   ["run"],
-  ["agent", "provider", "tools", "sessions", "skills"],
+  ["options"],
+  ["gates"],
+  ["agent", "provider", "tools", "sessions", "skills", "checks"],
+  ["changes"],
   ["system", "config"],
   ["core"],
 ];
-
-const layerRules = layers.flatMap((layer, depth) =>
-  layer.map((folder) => {
-    const forbidden = layers
-      .slice(0, depth + 1)
-      .flat()
-      .filter((other) => other !== folder);
-    const patterns = forbidden.map((other) => ({ regex: `^\\.\\./${other}/`, message: "Imports point down." }));
-    if (folder === "agent" || folder === "core") {
-      patterns.push({ regex: "^node:|^\\.\\./(system|config)/", message: "The loop does no I/O of its own." });
-    }
-    return { files: [`src/${folder}/**`], rules: { "no-restricted-imports": ["error", { patterns }] } };
-  }),
-);
+// These import only core/ and themselves: the loop does no I/O of its own.
+const pure = ["agent", "core"];
 
 const banned = (message, ...names) => names.map((property) => ({ object: "process", property, message }));
 const stdout = banned("terminal/output.ts owns stdout.", "stdout");
@@ -42,7 +35,12 @@ const globalState = banned(
 export default defineConfig(
   { ignores: ["dist"] },
   js.configs.recommended,
-  { languageOptions: { globals: globals.node } },
+  {
+    languageOptions: { globals: globals.node },
+    rules: {
+      "no-restricted-syntax": ["error", { selector: "SequenceExpression", message: "Write separate statements." }],
+    },
+  },
   {
     files: ["**/*.{ts,mts}"],
     extends: [ts.configs.recommended],
@@ -64,5 +62,9 @@ export default defineConfig(
     rules: { "no-restricted-properties": ["error", ...stdout] },
   },
   { files: ["src/terminal/output.ts"], rules: { "no-restricted-properties": "off" } },
-  layerRules,
+  {
+    files: ["src/**"],
+    plugins: { imports: importRules },
+    rules: { "imports/layers": ["error", { layers, pure }], "imports/no-cycle": "error" },
+  },
 );
