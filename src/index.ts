@@ -1,7 +1,10 @@
-import { interrupted, messageOf, unfinished } from "./core/endings.js";
+import { interrupted, messageOf, unfinished, usageError } from "./core/endings.js";
 import { type AgentEvent, type Emit, isPublic } from "./core/events.js";
-import type { RunOptions } from "./run/options.js";
-import type { RunResult } from "./run/result.js";
+import { isObject } from "./core/json.js";
+import { libraryLayer } from "./options/layer.js";
+import { collectLayers } from "./options/merge.js";
+import type { LibraryOptions } from "./options/table.js";
+import { failedResult, type RunResult } from "./run/result.js";
 import { runOnce } from "./run/run.js";
 
 export type { ErrorKind, Status } from "./core/endings.js";
@@ -9,29 +12,42 @@ export type { CustomTool } from "./core/tools.js";
 export type { Usage } from "./core/usage.js";
 export type { AgentEvent, RunResult };
 
-export interface AgentOptions extends Partial<RunOptions> {
+export interface AgentOptions extends LibraryOptions {
   prompt: string;
+  /** Replaces `process.env` for settings, keys and commands. */
+  env?: Record<string, string | undefined>;
   onEvent?: (event: AgentEvent) => unknown;
   /** Aborting it ends the run as `interrupted`. */
   signal?: AbortSignal;
 }
 
 /** Runs one task. It never rejects: a failure is a result with an `error`. */
-export async function runAgent({ onEvent, signal, cwd, env, ...options }: AgentOptions): Promise<RunResult> {
+export async function runAgent({ onEvent, signal, env, ...options }: AgentOptions): Promise<RunResult> {
+  if (
+    !isObject(env ?? {}) ||
+    typeof (onEvent ?? Function) !== "function" ||
+    (signal && !(signal instanceof AbortSignal))
+  ) {
+    return failedResult(
+      usageError("env takes an object, onEvent a function and signal an AbortSignal.", "Correct the options."),
+    );
+  }
   const controller = new AbortController();
   const abort = (): void => controller.abort(interrupted("the caller"));
-  if (signal?.aborted) abort();
-  signal?.addEventListener("abort", abort);
+  // A signal of our own, since Node warns when many runs listen to the caller's.
+  const callerSignal = AbortSignal.any(signal ? [signal] : []);
+  if (callerSignal.aborted) abort();
+  callerSignal.addEventListener("abort", abort);
   const tell = async (event: AgentEvent): Promise<unknown> => await onEvent?.(event);
   const fail = (error: unknown): void =>
     controller.abort(unfinished("internal", `onEvent threw: ${messageOf(error)}`, "Catch errors inside onEvent."));
   const emit: Emit = (event) => isPublic(event) && void tell(event).catch(fail);
   try {
-    return await runOnce(
-      { ...options, cwd: cwd ?? process.cwd(), env: { ...(env ?? process.env) } },
-      { signal: controller.signal, emit },
-    );
+    const given = { cwd: process.cwd(), ...libraryLayer(options) };
+    return await runOnce(collectLayers(given, { ...(env ?? process.env) }), { signal: controller.signal, emit });
+  } catch (error) {
+    return failedResult(error);
   } finally {
-    signal?.removeEventListener("abort", abort);
+    callerSignal.removeEventListener("abort", abort);
   }
 }

@@ -48,7 +48,10 @@ async function savedSession(bytes) {
 
 export default async function features({ runs }) {
   const cwd = folder("work");
-  const file = (name, content) => (writeFileSync(join(cwd, name), content), name);
+  const file = (name, content) => {
+    writeFileSync(join(cwd, name), content);
+    return name;
+  };
   for (let i = 0; i < 10_000; i++) writeFileSync(join(folder("work/many"), `file-${i}.txt`), "x\n");
   const [small, medium, large] = [file("small", prose(5000)), file("medium", prose(5e6)), file("large", prose(50e6))];
   file("line", Buffer.alloc(300e6, "x"));

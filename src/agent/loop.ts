@@ -52,6 +52,7 @@ export async function runLoop(agent: Agent, signal: AbortSignal): Promise<Outcom
     if (reply.cut) return { answer: reply.text, error: cutOff("the answer") };
     const objection = await passGates(agent.gates, reply.text, signal);
     if (!objection) return { answer: reply.text };
+    emit({ type: "info", message: `${objection.final ? "refused" : "sent back"} · ${objection.error.kind}` });
     history.add(note(objection.feedback));
     if (objection.final || round === maxRounds) return { answer: reply.text, error: objection.error };
   }

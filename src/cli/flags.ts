@@ -1,17 +1,11 @@
-import { Command, CommanderError, Option } from "commander";
+import { Command, CommanderError, Option as Flag } from "commander";
 import { version } from "../../package.json";
 import { type RunError, usageError } from "../core/endings.js";
-import type { RunOptions } from "../run/options.js";
+import { flagOf, GROUPS, type Option, type OptionName } from "../options/table.js";
 import { stdout } from "../terminal/output.js";
-import type { ListName } from "./lists.js";
 
-export interface Flags extends Partial<Omit<RunOptions, "env">>, Partial<Record<ListName, boolean>> {
-  stdin: boolean;
-  outputFormat?: string;
-  interactive?: boolean;
-  quiet?: boolean;
-  debug?: boolean;
-}
+/** A flag as it was typed: its text, or whether a switch is on. */
+export type TypedFlag = [name: OptionName, value: string | boolean];
 
 const EPILOGUE = `
 Examples:
@@ -31,84 +25,49 @@ Exit codes:
   124    --timeout
   128+n  ended by signal n`;
 
-/** Stricter than `Number`, which reads "" as 0 and "0x10" as 16. The run checks the range. */
-const number = (text: string): number => (/^\d*\.?\d+$/.test(text) ? Number(text) : NaN);
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-const commaList = (text: string, earlier: string[] = []): string[] => [
-  ...earlier,
-  ...text.split(",").map((item) => item.trim()),
-];
-
-function program(): Command {
-  return (
-    new Command("agent-loop")
-      .usage("-p <text> -m <slug> [options]")
-      .description("Runs one task with a model and tools. Only the answer goes to stdout.")
-      .optionsGroup("Task:")
-      .option("-p, --prompt <text>", "the task; piped input is added to it, or is the task")
-      .option("-i, --interactive", "hold a conversation in the terminal instead")
-      .option("-f, --file <path>", "attach text, an image or a PDF; - requires stdin (repeatable)", collect)
-      .option("--no-stdin", "leave stdin untouched")
-      .option("-C, --cwd <dir>", "act as if started there")
-      .option("--append-system-prompt <text>", "add instructions")
-      .option("--bare", "take nothing from the workspace's settings (for untrusted checkouts)")
-      .optionsGroup("Model:")
-      .option("-m, --model <slug>", "the model, or free for a chain of free ones (default: AGENT_LOOP_MODEL)")
-      .option("--fallback-model <a,b>", "where to go on when a model is congested, down or withdrawn", commaList)
-      .option("--base-url <url>", "another OpenAI-compatible host; its key is AGENT_LOOP_API_KEY")
-      .option("--reasoning <effort>", "none, minimal, low, medium, high, xhigh, max or default")
-      .optionsGroup("Tools (default: read and Bash):")
-      .option("--build", "the coding tool set; changes are verified by the project's tests")
-      .option("--plan", "the coding tool set without anything that writes or runs")
-      .option("--tools <a,b>", "exactly these tools, or none", commaList)
-      .option("--add-dir <dir>", "let file tools into this folder too (repeatable)", collect)
-      .option("--sandbox", "confine commands and file tools: no network, no writes elsewhere (Linux)")
-      .option("--mcp-config <file>", "add the tools of these MCP servers")
-      .option("--verify <command>", "the check that must pass, in any mode")
-      .option("--no-verify", "run no check")
-      .option("--skill <name>", "load a skill up front (repeatable)", collect)
-      .optionsGroup("Limits:")
-      .option("--max-rounds <n>", "model replies (default: 8, or 100 with a tool flag)", number)
-      .option("--timeout <duration>", "for the whole run: 90, 90s, 5m or 1h")
-      .option("--max-cost <usd>", "start no request once this much is spent", number)
-      .option("--max-tokens <n>", "output tokens in each reply", number)
-      .optionsGroup("Sessions (every run is saved):")
-      .option("-c, --continue", "continue this workspace's latest session")
-      .option("-r, --resume <id>", "continue a session by its id, or a unique start of it")
-      .option("--session <name>", "create or continue a session under this name")
-      // Not a negation, or the later of the two flags would silently win.
-      .addOption(Object.assign(new Option("--no-session", "save nothing"), { negate: false }))
-      .optionsGroup("Output:")
-      .option("--output-format <format>", "text (default), json or stream-json")
-      .option("--json-schema <file or JSON>", "the answer must be JSON that is valid under it")
-      .option("--yes-no", "print a reason; exit 0 for yes and 5 for no")
-      .option("-q, --quiet", "no activity on stderr, only warnings and errors")
-      .option("--debug", "add stack traces and request summaries")
-      .optionsGroup("Information:")
-      .option("--list-free-models", "the free models")
-      .option("--list-models", "all the other models")
-      .option("--list-skills", "the skills that can be loaded")
-      .option("--list-sessions", "saved sessions, this workspace's first")
-      .option("--quota", "the key's spend, cap and free requests left")
-      .version(version, "-V, --version", "the version")
-      .helpOption("-h, --help", "this text")
-      .addHelpText("after", EPILOGUE)
-      .configureOutput({ writeOut: (text) => stdout.write(text), outputError: () => {} })
-      .exitOverride()
-  );
+function program(typed: TypedFlag[]): Command {
+  const command = new Command("agent-loop")
+    .usage("-p <text> -m <slug> [options]")
+    .description("Runs one task with a model and tools. Only the answer goes to stdout.");
+  for (const [heading, options] of Object.entries(GROUPS)) {
+    command.optionsGroup(heading);
+    for (const [name, option] of Object.entries(options)) addFlag(command, name as OptionName, option, typed);
+  }
+  return command
+    .version(version, "-V, --version", "the version")
+    .helpOption("-h, --help", "this text")
+    .addHelpText("after", EPILOGUE)
+    .configureOutput({ writeOut: (text) => stdout.write(text), outputError: () => {} })
+    .exitOverride();
 }
 
+/** commander only splits the words and writes the help. The values are checked by the option table. */
+function addFlag(
+  command: Command,
+  name: OptionName,
+  { short, argument, help, offHelp, type }: Option,
+  typed: TypedFlag[],
+): void {
+  const add = (flag: Flag, switched: boolean): void => {
+    command.addOption(flag).on(`option:${flag.name()}`, (text?: string) => typed.push([name, text ?? switched]));
+  };
+  const spelling = `${short ? `-${short}, ` : ""}${flagOf(name)}${argument ? ` <${argument}>` : ""}`;
+  const repeatable = type.repeatable && !argument?.includes(",") ? " (repeatable)" : "";
+  if (help) add(new Flag(spelling, help + repeatable), true);
+  if (offHelp) add(new Flag(negated(name), offHelp), false);
+}
+
+export const negated = (name: OptionName): string => flagOf(name).replace("--", "--no-");
+
 /** The flags come even with an `error`, which has to be reported in the format that they ask for. */
-export function parseFlags(args: string[]): { flags: Flags; error?: RunError; shown?: "help or version" } {
-  const command = program();
-  const flags = command.opts<Flags>();
+export function parseFlags(args: string[]): { typed: TypedFlag[]; error?: RunError; shown?: "help or version" } {
+  const typed: TypedFlag[] = [];
   try {
-    command.parse(args, { from: "user" });
-    return { flags };
+    program(typed).parse(args, { from: "user" });
+    return { typed };
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
-    return error.exitCode === 0 ? { flags, shown: "help or version" } : { flags, error: explain(error) };
+    return error.exitCode === 0 ? { typed, shown: "help or version" } : { typed, error: explain(error) };
   }
 }
 

@@ -1,25 +1,21 @@
-import { type Emit, isPublic } from "../core/events.js";
+import { isPublic, type RunEvent } from "../core/events.js";
+import type { Layer } from "../options/layer.js";
 import type { RunResult } from "../run/result.js";
 import { stdout } from "../terminal/output.js";
 import { plain } from "../terminal/style.js";
-import type { Flags } from "./flags.js";
 
-export const FORMATS = ["text", "json", "stream-json"];
-
-export const wantsJson = ({ outputFormat }: Flags): boolean =>
+export const wantsJson = ({ outputFormat }: Layer): boolean =>
   outputFormat === "json" || outputFormat === "stream-json";
 
-/** A listener that prints events, if the format has them. */
-export const eventPrinter =
-  ({ outputFormat }: Flags): Emit =>
-  (event) =>
-    outputFormat === "stream-json" && isPublic(event) && printLine(JSON.stringify(event));
+export function printEvent(event: RunEvent, { outputFormat }: Layer): void {
+  if (outputFormat === "stream-json" && isPublic(event)) printLine(JSON.stringify(event));
+}
 
-export function printResult(result: RunResult, flags: Flags): void {
+export function printResult(result: RunResult, options: Layer): void {
   const { answer } = result;
-  if (!wantsJson(flags)) {
+  if (!wantsJson(options)) {
     if (answer !== null) stdout.write(`${stdout.isTerminal ? plain(answer) : answer}\n`);
-  } else if (flags.jsonSchema === undefined || answer === null) {
+  } else if (options.jsonSchema === undefined || answer === null) {
     printLine(JSON.stringify(result));
   } else {
     // The answer is the data as the model wrote it, long numbers included.

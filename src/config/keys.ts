@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { asRunError, type RunError, startError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import { isObject } from "../core/json.js";
-import { configDir, type Env, setting } from "./env.js";
+import { type Env, setting } from "./env.js";
 import { isFile, readText } from "./files.js";
+import type { Folders } from "./folders.js";
 
 export const KEY_VARIABLES = ["OPENROUTER_API_KEY", "TAVILY_API_KEY", "AGENT_LOOP_API_KEY"];
 
@@ -13,14 +14,15 @@ type KeyName = keyof typeof AUTH_FIELDS;
 export interface KeySources {
   env: Env;
   workspace: string;
+  folders: Folders;
   dotenv: Env;
   /** Take nothing from the workspace. */
   bare: boolean;
 }
 
-export const authFiles = (workspace: string, env: Env): [local: string, user: string] => [
+export const authFiles = ({ workspace, folders }: KeySources): [local: string, user: string] => [
   join(workspace, ".agent-loop", "auth.yaml"),
-  join(configDir(env), "auth.yaml"),
+  join(folders.config, "auth.yaml"),
 ];
 
 export interface Dotenv {
@@ -51,11 +53,9 @@ export async function readDotenv(workspace: string, emit: Emit): Promise<Dotenv>
   }
 }
 
-export async function findKey(
-  name: KeyName,
-  { env, workspace, dotenv, bare }: KeySources,
-): Promise<string | undefined> {
-  const [local, user] = authFiles(workspace, env);
+export async function findKey(name: KeyName, sources: KeySources): Promise<string | undefined> {
+  const { env, dotenv, bare } = sources;
+  const [local, user] = authFiles(sources);
   return (
     setting(env, name) ??
     (bare ? undefined : await keyInAuthFile(local, name)) ??
@@ -91,8 +91,9 @@ async function keyInAuthFile(path: string, name: KeyName): Promise<string | unde
   return key.trim() || undefined;
 }
 
-export function missingKey({ env, workspace, bare }: KeySources): RunError {
-  const [local, user] = authFiles(workspace, env);
+export function missingKey(sources: KeySources): RunError {
+  const { workspace, bare } = sources;
+  const [local, user] = authFiles(sources);
   const places = ["OPENROUTER_API_KEY", `apiKey: in ${local}`, `apiKey: in ${user}`, join(workspace, ".env")];
   return startError(
     "missing_key",

@@ -20,6 +20,9 @@ type InnerEvent =
   | { type: "message"; message: Message }
   | { type: "context"; messages: Message[] }
   | { type: "unverified"; unverified: boolean }
+  | { type: "changes"; files: string[] }
+  /** All that the turn has done is in this session. */
+  | { type: "saved"; session_id: string }
   | { type: "usage"; usage: Usage }
   | { type: "waiting"; on: string }
   | { type: "info"; message: string }

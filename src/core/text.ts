@@ -29,3 +29,24 @@ export const randomId = (length: number): string =>
 /** Close enough for budgets: the host's own count replaces it after every reply. */
 export const BYTES_PER_TOKEN = 4;
 export const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+
+/** "a, b and c". */
+export const listOf = (words: string[]): string =>
+  words.length > 1 ? `${words.slice(0, -1).join(", ")} and ${words.at(-1)}` : words.join("");
+
+/** From 0 to 1: the share of their pairs of adjacent characters that two texts have in common. */
+export function similarity(a: string, b: string): number {
+  const pairsOf = (text: string): Set<number> => {
+    const pairs = new Set<number>();
+    for (let i = 1; i < text.length; i++) pairs.add(text.charCodeAt(i - 1) * 8191 + text.charCodeAt(i));
+    return pairs;
+  };
+  const [first, second] = [pairsOf(a), pairsOf(b)];
+  return (2 * [...first].filter((pair) => second.has(pair)).length) / (first.size + second.size || 1);
+}
+
+/** The one of `words` that a misspelt `word` most likely stands for. */
+export function nearestWord(word: string, words: readonly string[]): string {
+  const score = (candidate: string): number => similarity(` ${word.toLowerCase()} `, ` ${candidate.toLowerCase()} `);
+  return words.reduce((best, candidate) => (score(candidate) > score(best) ? candidate : best));
+}

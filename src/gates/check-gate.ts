@@ -7,14 +7,13 @@ import { resultOf } from "../tools/shell/job-result.js";
 import type { ToolContext } from "../tools/define.js";
 import { truncate } from "../tools/truncate.js";
 import { checkScript } from "../checks/detect.js";
-import type { Turn } from "../run/turn.js";
 
 const CHECK_MS = 600_000;
 /** How long a run that was cut short may still spend on listing what it changed. */
 const LAST_LOOK_MS = 3000;
 
 /** The gate that runs the project's check itself, since the model's word counts for nothing. */
-export class Verifier implements Gate {
+export class CheckGate implements Gate {
   retries = 3;
   /** Once the check is due it stays due: undoing a change does not undo a failure. */
   private due: boolean;
@@ -26,15 +25,15 @@ export class Verifier implements Gate {
     private readonly command: string | undefined,
     private unverified: boolean,
     private readonly context: ToolContext,
-    private readonly turn: Turn,
+    private readonly options: { verify?: string | false; deadline?: number },
   ) {
-    this.due = command !== undefined && (unverified || turn.options.verify !== undefined);
+    this.due = command !== undefined && (unverified || options.verify !== undefined);
   }
 
   /** What the model needs to know about the check. */
   get instruction(): string | undefined {
     if (!this.command) return undefined;
-    const when = this.turn.options.verify ? "When you finish" : "When you finish after changing files";
+    const when = this.options.verify ? "When you finish" : "When you finish after changing files";
     return `${when}, \`${this.command}\` is run for you and a failure comes back to you, so you need not run it. Never weaken tests to pass it.`;
   }
 
@@ -56,7 +55,7 @@ export class Verifier implements Gate {
     const { emit } = this.context;
     // Before the check runs, so that what the check writes is not put down to the model.
     await this.listChanges(signal);
-    if (!this.due || this.turn.options.verify === false) return undefined;
+    if (!this.due || this.options.verify === false) return undefined;
     if (this.command) return this.check(this.command, signal);
     emit({
       type: "warning",
@@ -71,7 +70,8 @@ export class Verifier implements Gate {
   }
 
   private async listChanges(signal: AbortSignal): Promise<void> {
-    const files = (this.turn.tally.filesChanged = (await this.context.changes?.list(signal)) ?? null);
+    const files = await this.context.changes?.list(signal);
+    if (files) this.context.emit({ type: "changes", files });
     this.listed = true;
     this.due ||= Boolean(files?.length);
     if (!this.due) this.announce(false);
@@ -84,9 +84,9 @@ export class Verifier implements Gate {
   }
 
   private async check(command: string, signal: AbortSignal): Promise<Objection | undefined> {
-    const { context, turn } = this;
+    const { context, options } = this;
     const shown = context.secrets.mask(command);
-    const timeout = turn.deadline === undefined ? CHECK_MS : Infinity;
+    const timeout = options.deadline === undefined ? CHECK_MS : Infinity;
     context.emit({ type: "waiting", on: shown });
     const job = await context.shell.start(checkScript(command));
     const code = await job.wait(timeout, signal);
@@ -94,7 +94,6 @@ export class Verifier implements Gate {
     // A test server left behind would fail the next check.
     await job.stop();
     const verdict = { command: shown, passed: code === 0 };
-    turn.tally.verification = verdict;
     context.emit({ type: "verification", ...verdict, exit_code: code ?? TIMED_OUT, output });
     this.announce(!verdict.passed);
     if (verdict.passed) return undefined;

@@ -3,25 +3,29 @@ import { asObject, asString, JSON_STRING, type JsonObject, parseJson, type Valid
 import type { Gate, Objection } from "../agent/gate.js";
 import type { Outcome } from "../agent/loop.js";
 
-const YES_NO = {
+export const YES_NO = {
   type: "object",
   properties: { reason: { type: "string", pattern: "\\S" }, verdict: { type: "string", enum: ["yes", "no"] } },
   required: ["reason", "verdict"],
 };
+
+export interface AnswerSchema {
+  /** The user's schema. With none, the answer is a reason and a verdict. */
+  given?: JsonObject;
+  validate: Validate;
+}
 
 type Reading = { json: string; data: unknown } | { faults: string[] };
 
 /** The gate that holds the final answer to a JSON Schema. */
 export class SchemaGate implements Gate {
   retries = 2;
+  private readonly given?: JsonObject;
   private readonly validate: Validate;
 
-  /** Throws if the schema is invalid. With none, the answer is a reason and a verdict. */
-  constructor(
-    compile: (schema: JsonObject, trusted: boolean) => Validate,
-    private readonly given?: JsonObject,
-  ) {
-    this.validate = compile(given ?? YES_NO, !given);
+  constructor({ given, validate }: AnswerSchema) {
+    this.given = given;
+    this.validate = validate;
   }
 
   /** For hosts that can enforce it. Some would read the yes-or-no pattern as "exactly one character". */

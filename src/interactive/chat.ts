@@ -1,24 +1,29 @@
 import type { Outcome } from "../agent/loop.js";
-import { setting } from "../config/env.js";
 import { interrupted } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
-import { NO_USAGE } from "../core/usage.js";
-import { RECOMMENDED } from "../provider/free.js";
+import { addUsage, NO_USAGE } from "../core/usage.js";
+import type { Layer } from "../options/layer.js";
+import { type Layers, mergeLayers, savedOptions } from "../options/merge.js";
+import type { Config } from "../options/resolve.js";
+import { chooseTools } from "../options/toolset.js";
+import { CostLimit } from "../provider/cost-limit.js";
+import { HostClient } from "../provider/host-client.js";
 import { Conversation } from "../run/conversation.js";
-import type { Input } from "../system/input.js";
-import { chooseModel } from "../run/model.js";
-import type { RunOptions } from "../run/options.js";
+import { openSession } from "../run/open-session.js";
 import type { RunResult } from "../run/result.js";
-import { choosesTools, chooseTools } from "../run/toolset.js";
 import { takeTurn, type Turn } from "../run/turn.js";
+import type { Input } from "../system/input.js";
 import type { Activity } from "../terminal/activity.js";
 import { formatQuestion, isYes } from "../terminal/confirm.js";
 import { formatUsage } from "../terminal/format.js";
 import { stderr } from "../terminal/output.js";
 import { dim } from "../terminal/style.js";
+import type { Confirm } from "../tools/boundary.js";
 import { Editor } from "./editor.js";
 import { CTRL_C, CTRL_Z, type Keyboard, type Keys } from "./keyboard.js";
 import type { View } from "./view.js";
+
+const REPLACED = ["continue", "resume", "session", "model", "build", "plan", "tools"];
 
 export const say = (text: string): void => stderr.write(`${text}\n`);
 
@@ -29,62 +34,83 @@ export class Chat {
   readonly inputs: Input[] = [];
   usage = NO_USAGE;
   sessionId: string | null = null;
-  private current?: Conversation;
+  private current?: { conversation: Conversation; client: HostClient };
+  private readonly costLimit?: CostLimit;
   private view?: View;
   private interrupt = (): void => {};
 
   constructor(
-    public options: RunOptions,
+    private readonly layers: Layers,
     readonly keyboard: Keyboard,
     readonly activity: Activity,
     /** Aborts when the whole program has to end. */
     readonly signal: AbortSignal,
   ) {
     this.editor = new Editor(keyboard);
+    const { maxCost } = mergeLayers(layers);
+    // One limit covers every conversation of the sitting.
+    this.costLimit = maxCost === undefined ? undefined : new CostLimit(maxCost);
   }
 
   readonly emit: Emit = (event) => (this.view ?? this.activity).onEvent(event);
 
   get conversation(): Conversation {
-    if (!this.current) throw new Error("No conversation is open.");
-    return this.current;
+    return this.opened.conversation;
+  }
+
+  get client(): HostClient {
+    return this.opened.client;
+  }
+
+  get config(): Config {
+    return this.conversation.config;
   }
 
   get mode(): string {
-    return this.options.plan ? "plan" : this.options.build ? "build" : "tools";
+    return this.config.plan ? "plan" : this.config.build ? "build" : "tools";
   }
 
   toggleMode(): void {
-    const plan = !this.options.plan;
-    this.options = { ...this.options, plan, build: !plan, tools: undefined };
+    const plan = !this.config.plan;
+    const choice = { plan, build: !plan, tools: undefined };
+    this.conversation.config = { ...this.config, ...choice, toolset: chooseTools(choice) };
   }
 
-  /** Moves to the conversation that `given` asks for. If that fails, the one before it goes on. */
-  async open(given: RunOptions): Promise<void> {
-    chooseTools(given);
-    const next = await Conversation.open(given, {
-      emit: this.emit,
-      confirm: (question, signal) => this.confirm(question, signal),
-    });
-    const [previous, { options, place }] = [this.current, next];
-    this.current = next;
+  /** Starts a conversation with the model and tools that are chosen now. */
+  startNew(turn: Turn): Promise<void> {
+    return this.open(turn, savedOptions(this.config));
+  }
+
+  /** Moves to a saved session, with its own model and tools. */
+  resume(id: string, turn: Turn): Promise<void> {
+    const { bare, sandbox } = this.config;
+    return this.open(turn, { resume: id, bare, sandbox });
+  }
+
+  /**
+   * Moves to the conversation that the flags ask for, with `choice` in place of their session, model and tools. If that
+   * fails, the one before it goes on.
+   */
+  async open(turn: Turn, choice?: Layer): Promise<void> {
+    const flags = Object.entries(this.layers.given).filter(([name]) => !choice || !REPLACED.includes(name));
+    const { config, session } = await openSession(
+      { ...this.layers, given: { ...Object.fromEntries(flags), ...choice } },
+      turn,
+    );
+    const client = new HostClient(config);
+    const confirm: Confirm = (question, signal) => this.confirm(question, signal);
+    const conversation = await Conversation.open(
+      { config, client, session, costLimit: this.costLimit, confirm },
+      turn.signal,
+    );
+    await this.close();
+    this.current = { conversation, client };
     this.inputs.length = 0;
-    await previous?.close();
-    const fallback = place.host.openRouter && !setting(options.env, "AGENT_LOOP_MODEL") ? RECOMMENDED[0] : undefined;
-    const model = chooseModel({ ...options, model: options.model ?? fallback });
-    this.options = {
-      ...options,
-      model,
-      build: options.build || !choosesTools(options),
-      continue: false,
-      resume: undefined,
-      session: undefined,
-    };
-    this.sessionId = next.messages.length > 0 ? next.id : null;
+    this.sessionId = conversation.messages.length > 0 ? conversation.id : null;
   }
 
   /** Runs `work` as a turn that Ctrl+C can interrupt, and shows its error if it has one. */
-  async attempt(work: (turn: Turn) => Promise<Outcome | void>, prompt?: string): Promise<RunResult> {
+  async attempt(work: (turn: Turn) => Promise<Outcome | void>): Promise<RunResult> {
     const controller = new AbortController();
     this.interrupt = () => {
       // What was typed meanwhile comes back at the prompt, unsent.
@@ -98,7 +124,7 @@ export class Chat {
     };
     const signal = AbortSignal.any([this.signal, controller.signal]);
     const result = await this.keyboard.lend(onKeys, () =>
-      takeTurn({ ...this.options, prompt }, { emit: this.emit, signal }, async (turn) => (await work(turn)) ?? {}),
+      takeTurn(mergeLayers(this.layers).timeout, { emit: this.emit, signal }, async (turn) => (await work(turn)) ?? {}),
     );
     this.view?.reply.end();
     this.activity.pause();
@@ -109,15 +135,13 @@ export class Chat {
 
   async send(prompt: string): Promise<void> {
     const { usage, session_id } = await this.attempt(async (turn) => {
-      // So that totals, and --max-cost, are of the whole sitting.
-      turn.tally.meter.add(this.usage);
       await this.loadView();
-      return this.conversation.send(this.inputs.splice(0), turn);
-    }, prompt);
+      return this.conversation.send(prompt, this.inputs.splice(0), turn);
+    });
     this.sessionId = session_id ?? this.sessionId;
-    if (usage.requests <= this.usage.requests) return;
-    this.usage = usage;
-    say(dim(formatUsage(usage)));
+    if (usage.requests === 0) return;
+    this.usage = addUsage(this.usage, usage);
+    say(dim(formatUsage(this.usage)));
   }
 
   /** Loaded late, because Markdown and diffs are not needed to show a prompt. */
@@ -126,7 +150,13 @@ export class Chat {
   }
 
   async close(): Promise<void> {
-    await this.current?.close();
+    await this.current?.conversation.close();
+    await this.current?.client.close();
+  }
+
+  private get opened(): NonNullable<Chat["current"]> {
+    if (!this.current) throw new Error("No conversation is open.");
+    return this.current;
   }
 
   private async confirm(question: string, signal: AbortSignal): Promise<boolean> {

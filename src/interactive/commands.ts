@@ -9,6 +9,7 @@ import { listSessions } from "../sessions/store.js";
 import { formatAge, formatQuota, formatUsage } from "../terminal/format.js";
 import { stderr } from "../terminal/output.js";
 import { bold, dim, plain } from "../terminal/style.js";
+import { webSearch } from "../tools/web-search.js";
 import { banner } from "./banner.js";
 import { type Chat, say } from "./chat.js";
 
@@ -29,7 +30,11 @@ const KEYS = {
 
 export const COMMANDS: SlashCommand[] = [
   { names: ["/help"], help: "this list", run: help },
-  { names: ["/new"], help: "a new conversation", run: (chat) => chat.open(chat.options).then(() => say(banner(chat))) },
+  {
+    names: ["/new"],
+    help: "a new conversation",
+    run: (chat, _, turn) => chat.startNew(turn).then(() => say(banner(chat))),
+  },
   { names: ["/session", "/sessions", "/resume"], argument: "[n]", help: "resume a saved one", run: resume },
   { names: ["/models"], argument: "[slug]", help: "change the model", run: models },
   { names: ["/skills"], help: "list the skills", run: skills },
@@ -38,7 +43,7 @@ export const COMMANDS: SlashCommand[] = [
     help: "tokens and cost",
     run: ({ usage }) => say(`${plural(usage.requests, "request")} · ${formatUsage(usage)}`),
   },
-  { names: ["/web-search"], argument: "<query>", help: "search the web", run: webSearch },
+  { names: ["/web-search"], argument: "<query>", help: "search the web", run: searchWeb },
   { names: ["/copy"], help: "copy the last reply", run: copy },
   { names: ["/clear"], help: "clear the screen", run: (chat) => say(`\x1b[H\x1b[2J${banner(chat)}`) },
 ];
@@ -54,9 +59,9 @@ function help(): void {
   for (const [name = "", text = ""] of [...commands, ...Object.entries(KEYS)]) say(`${name.padEnd(19)} ${dim(text)}`);
 }
 
-async function resume(chat: Chat, argument: string, { signal }: Turn): Promise<void> {
-  const { env, workspace } = chat.conversation.place;
-  const saved = listSessions(env, workspace);
+async function resume(chat: Chat, argument: string, turn: Turn): Promise<void> {
+  const { folders, workspace } = chat.config;
+  const saved = listSessions(folders, workspace);
   if (saved.length === 0) return say("No session is saved yet.");
   let id = saved[Number(argument) - 1]?.id;
   if (argument === "") {
@@ -64,7 +69,9 @@ async function resume(chat: Chat, argument: string, { signal }: Turn): Promise<v
       const elsewhere = header.workspace === workspace ? "" : ` (${header.workspace})`;
       return { value: id, label: `${index + 1}. ${formatAge(updated)} · ${header.name ?? header.title}${elsewhere}` };
     });
-    id = await (await import("./pick.js")).pick(chat.keyboard, "Resume which session?", choices, undefined, signal);
+    id = await (
+      await import("./pick.js")
+    ).pick(chat.keyboard, "Resume which session?", choices, undefined, turn.signal);
   } else if (id === undefined) {
     throw commandError(
       `There is no session ${argument}.`,
@@ -73,8 +80,7 @@ async function resume(chat: Chat, argument: string, { signal }: Turn): Promise<v
   }
   if (id === undefined) return;
   if (id === chat.conversation.id) return say("That session is open already.");
-  // With no model or tools named, the session's own come back.
-  await chat.open({ ...chat.options, resume: id, model: undefined, build: false, plan: false, tools: undefined });
+  await chat.resume(id, turn);
   say(banner(chat));
   (await chat.loadView()).reply.write(lastReply(chat.conversation.messages) ?? "");
 }
@@ -82,42 +88,42 @@ async function resume(chat: Chat, argument: string, { signal }: Turn): Promise<v
 async function models(chat: Chat, argument: string, { signal }: Turn): Promise<void> {
   let model: string | undefined = argument;
   if (model === "") {
-    const { place } = chat.conversation;
-    const catalogue = await place.catalogue.recent(signal);
-    const slugs = place.host.openRouter
-      ? [...ownModels(place.env), ...freeModels(catalogue, place.env)]
+    const { host, folders } = chat.config;
+    const catalogue = await chat.client.catalogue.recent(signal);
+    const slugs = host.profile.openRouterApi
+      ? [...ownModels(folders), ...freeModels(catalogue, folders)]
       : catalogue.map(({ id }) => id);
     if (slugs.length === 0) throw commandError("The host lists no model to choose from.", "Name one: /models <slug>");
-    const quota = place.host.openRouter
-      ? await fetchQuota(place, signal).then(formatQuota, () => ["quota: not available"])
+    const quota = host.profile.openRouterApi
+      ? await fetchQuota(chat.client.connection, signal).then(formatQuota, () => ["quota: not available"])
       : [];
     for (const line of quota) say(dim(line));
     const choices = [...new Set(slugs)].map((slug) => ({ value: slug, label: slug }));
     model = await (
       await import("./pick.js")
-    ).pick(chat.keyboard, "Use which model?", choices, chat.options.model, signal);
+    ).pick(chat.keyboard, "Use which model?", choices, chat.config.model, signal);
   }
   if (model === undefined) return;
-  chat.options = { ...chat.options, model };
+  chat.conversation.config = { ...chat.config, model };
   say(banner(chat));
 }
 
-async function skills({ conversation, options, emit }: Chat): Promise<void> {
+async function skills({ conversation, config, emit }: Chat): Promise<void> {
   const { findSkills } = await import("../skills/find.js");
   const calls = conversation.messages.flatMap(callsOf);
   const loaded = [
-    ...(options.skill ?? []),
+    ...(config.skill ?? []),
     ...calls.filter(({ name }) => name === "load_skill").map(({ args }) => asString(args.name)),
   ];
-  for (const { name, description } of findSkills(conversation.place, emit)) {
+  for (const { name, description } of findSkills(config, emit)) {
     const mark = loaded.some((each) => each.toLowerCase() === name.toLowerCase()) ? " (loaded)" : "";
     say(`${bold(plain(name))}${mark}\n  ${dim(oneLine(plain(description), stderr.columns - 2))}`);
   }
 }
 
-async function webSearch(chat: Chat, query: string, turn: Turn): Promise<void> {
+async function searchWeb(chat: Chat, query: string, turn: Turn): Promise<void> {
   if (query === "") throw commandError("There is nothing to search for.", "Type /web-search and a few keywords.");
-  const { content, failed } = await chat.conversation.callTool("web_search", { query }, turn);
+  const { content, failed } = await chat.conversation.callTool(webSearch, { query }, turn);
   chat.activity.pause();
   say(plain(content));
   if (failed) return;

@@ -47,7 +47,10 @@ export class Editor {
       editor.on("SIGINT", () => finish({ key: "Ctrl+C" })).on("close", () => finish({ key: "Ctrl+D" }));
     });
     editor.on("history", (history) => main && (this.history = history));
-    editor.on("SIGTSTP", () => (this.keyboard.suspend(), editor.prompt(true)));
+    editor.on("SIGTSTP", () => {
+      this.keyboard.suspend();
+      editor.prompt(true);
+    });
     input.prependListener("keypress", (_, key: Key) => {
       if (!main || !key.ctrl || key.name !== "b") return;
       // Renamed, or readline would also move the cursor back.

@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import { asRunError, interrupted, type RunError, usageError } from "../core/endings.js";
-import type { RunOptions } from "../run/options.js";
+import type { Layers } from "../options/merge.js";
 import { gatherInputs } from "../run/run.js";
 import type { Activity } from "../terminal/activity.js";
 import { stderr, stdout } from "../terminal/output.js";
@@ -12,7 +12,7 @@ import { Keyboard } from "./keyboard.js";
 
 /** Holds a conversation in the terminal until Ctrl+D, and returns the exit code. Errors are shown as they come. */
 export async function interact(
-  options: RunOptions,
+  layers: Layers,
   activity: Activity,
   signal: AbortSignal,
   stop: (error: RunError) => void,
@@ -21,15 +21,15 @@ export async function interact(
     throw usageError("-i needs a terminal on stdin, stdout and stderr.", 'In a script, pass the task with -p "…".');
   }
   const keyboard = new Keyboard(() => stop(interrupted("SIGHUP", constants.signals.SIGHUP)));
-  const chat = new Chat(options, keyboard, activity, signal);
+  const chat = new Chat(layers, keyboard, activity, signal);
   try {
     const opened = await chat.attempt(async (turn) => {
-      await chat.open(options);
-      chat.inputs.push(...(await gatherInputs(options, { emit: chat.emit, signal }, turn.signal)));
+      await chat.open(turn);
+      chat.inputs.push(...(await gatherInputs(chat.config, turn)));
     });
     if (opened.error) return opened.exit_code;
     say(banner(chat));
-    if (options.prompt !== undefined) await chat.send(options.prompt);
+    if (chat.config.prompt !== undefined) await chat.send(chat.config.prompt);
     await converse(chat);
     return 0;
   } catch (error) {
@@ -43,7 +43,7 @@ export async function interact(
 }
 
 async function converse(chat: Chat): Promise<void> {
-  const prompt = (): string => `${(chat.options.plan ? cyan : green)(chat.mode)} ❯ `;
+  const prompt = (): string => `${(chat.config.plan ? cyan : green)(chat.mode)} ❯ `;
   const main = { commands: COMMANDS.flatMap(({ names }) => names), onCtrlB: () => chat.toggleMode() };
   for (;;) {
     say("");

@@ -1,6 +1,6 @@
 import type { ModelRequest } from "../core/model.js";
 import type { HostFailure } from "./failure.js";
-import { sendsFormat, type WireSettings } from "./chat/chat-request.js";
+import { sendsFormat, type WireSettings } from "./protocol.js";
 
 /** Changes how requests are written, as a refusal asks. False if there is nothing to change. */
 export function amend(wire: WireSettings, { kind, remedy }: HostFailure, request: ModelRequest): boolean {

@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { cacheDir, type Env } from "../config/env.js";
+import { abortable } from "../core/abort.js";
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "../core/json.js";
 import { writeAtomically } from "../system/write-atomically.js";
 import { realPath } from "../system/paths.js";
-import type { Line } from "./exchange.js";
+import type { Connection } from "./connection.js";
 import { get, getOnce } from "./get.js";
 
 export interface ModelInfo {
@@ -21,37 +21,45 @@ const UNLISTED_WINDOW = 128_000;
 /** A host's models, sorted by slug, and kept on disk for a day. */
 export class Catalogue {
   private readonly path: string;
-  private known?: ModelInfo[];
+  /** A promise, so that runs which ask at the same time share one request. */
+  private known?: Promise<ModelInfo[]>;
 
   constructor(
-    private readonly line: Line,
-    env: Env,
+    private readonly connection: Connection,
+    cacheFolder: string,
   ) {
-    const { host, pathname } = line.host.baseUrl;
-    this.path = join(cacheDir(env), `models-${encodeURIComponent(host + pathname).slice(0, 200)}.json`);
+    const { host, pathname } = connection.host.baseUrl;
+    this.path = join(cacheFolder, `models-${encodeURIComponent(host + pathname).slice(0, 200)}.json`);
   }
 
   async fetch(signal: AbortSignal): Promise<ModelInfo[]> {
-    return this.keep(await get(this.line, "models", "Could not list the models.", signal));
+    return this.keep(await get(this.connection, "models", "Could not list the models.", signal));
   }
 
   /** As `fetch`, but a copy from the last day will do. */
   async recent(signal: AbortSignal): Promise<ModelInfo[]> {
-    return (this.known = this.cached(DAY_MS) ?? (await this.fetch(signal)));
+    const models = this.cached(DAY_MS) ?? (await this.fetch(signal));
+    this.known = Promise.resolve(models);
+    return models;
   }
 
   async windowOf(slug: string, signal: AbortSignal): Promise<number> {
-    // A run can do without: an overflow refusal will tell.
-    this.known ??=
-      this.cached(DAY_MS) ??
-      (await getOnce(this.line, "models", LOOK_UP_MS, signal).then(
-        (document) => this.keep(document),
-        () => this.cached(Infinity) ?? [],
-      ));
-    signal.throwIfAborted();
+    const models = await abortable((this.known ??= this.lookUp()), signal);
     // These suffixes choose a route, and are not in the catalogue.
     const id = slug.replace(/:(nitro|floor|exacto|online)$/, "");
-    return this.known.find((model) => model.id === id)?.context_length ?? UNLISTED_WINDOW;
+    return models.find((model) => model.id === id)?.context_length ?? UNLISTED_WINDOW;
+  }
+
+  /** One short try, since a run can do without: an overflow refusal tells the window too. */
+  private async lookUp(): Promise<ModelInfo[]> {
+    try {
+      return (
+        this.cached(DAY_MS) ??
+        this.keep(await getOnce(this.connection, "models", LOOK_UP_MS, new AbortController().signal))
+      );
+    } catch {
+      return this.cached(Infinity) ?? [];
+    }
   }
 
   private cached(maxAge: number): ModelInfo[] | undefined {
@@ -65,13 +73,13 @@ export class Catalogue {
   }
 
   private keep(document: JsonObject): ModelInfo[] {
-    this.known = parseCatalogue(document);
+    const models = parseCatalogue(document);
     try {
-      writeAtomically(realPath(this.path), JSON.stringify(this.known));
+      writeAtomically(realPath(this.path), JSON.stringify(models));
     } catch {
       // A read-only home costs only a request next time.
     }
-    return this.known;
+    return models;
   }
 }
 

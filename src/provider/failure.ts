@@ -44,18 +44,14 @@ export class HostFailure extends Error {
   }
 }
 
-function hintFor(kind: ErrorKind, { openRouter }: Host): string {
+function hintFor(kind: ErrorKind, { profile }: Host): string {
   const hints: Partial<Record<ErrorKind, string>> = {
-    invalid_key: openRouter
-      ? "Check OPENROUTER_API_KEY or auth.yaml against https://openrouter.ai/keys."
-      : "Set AGENT_LOOP_API_KEY to this host's key.",
+    invalid_key: `Set ${profile.keyVariable} to this host's key.`,
     no_credit: "Add credit or raise the key's limit, or pass a free model with -m.",
-    unknown_model: openRouter
-      ? "Pick one from agent-loop --list-free-models or --list-models."
-      : "Check the name with --list-models, and that the base URL ends where /chat/completions starts (often /v1).",
-    no_tool_support: openRouter
-      ? "Pass a model that can call tools with -m."
-      : "Use a model that can call tools; start llama.cpp with --jinja, vLLM with --enable-auto-tool-choice.",
+    unknown_model:
+      "Check the name with --list-models, and that the base URL ends where /chat/completions starts (often /v1).",
+    no_tool_support:
+      "Use a model that can call tools; start llama.cpp with --jinja, vLLM with --enable-auto-tool-choice.",
     data_policy: "Allow this model's providers at https://openrouter.ai/settings/privacy, or pass another with -m.",
     config: "Check the base URL and the proxy settings.",
     refused: "Reword the task, or pass another model with -m.",
@@ -66,5 +62,7 @@ function hintFor(kind: ErrorKind, { openRouter }: Host): string {
     provider_busy: "Try again later, or name other models with --fallback-model.",
     network: "Check the network, the proxy settings and that the host is up, then try again.",
   };
-  return hints[kind] ?? "Check the flags against what this model accepts; --debug shows each request.";
+  return (
+    profile.hints[kind] ?? hints[kind] ?? "Check the flags against what this model accepts; --debug shows each request."
+  );
 }

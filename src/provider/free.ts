@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { configDir, type Env } from "../config/env.js";
 import { isFile, readText } from "../config/files.js";
+import type { Folders } from "../config/folders.js";
 import { startError } from "../core/endings.js";
 import { parseJson } from "../core/json.js";
 import type { ModelInfo } from "./catalogue.js";
@@ -18,8 +18,8 @@ export const RECOMMENDED = [
 ] as const;
 
 /** The slugs in the user's models.json. */
-export function ownModels(env: Env): string[] {
-  const path = join(configDir(env), "models.json");
+export function ownModels(folders: Folders): string[] {
+  const path = join(folders.config, "models.json");
   const slugs = isFile(path) ? parseJson(readText(path).trim() || "[]") : [];
   if (Array.isArray(slugs) && slugs.every((slug) => typeof slug === "string")) return slugs.map((slug) => slug.trim());
   const fault = slugs === undefined ? "is not valid JSON" : "is not a list of slugs";
@@ -31,7 +31,7 @@ export function ownModels(env: Env): string[] {
 }
 
 /** The free models that can call tools: the user's, then the recommended, then the rest. */
-export function freeModels(catalogue: ModelInfo[], env: Env): string[] {
+export function freeModels(catalogue: ModelInfo[], folders: Folders): string[] {
   const usable = catalogue.filter(({ free, tools }) => free && tools).map(({ id }) => id);
-  return [...new Set([...ownModels(env), ...RECOMMENDED, ...usable])].filter((slug) => usable.includes(slug));
+  return [...new Set([...ownModels(folders), ...RECOMMENDED, ...usable])].filter((slug) => usable.includes(slug));
 }

@@ -3,24 +3,22 @@ import type { Emit } from "../core/events.js";
 import type { Model, ModelRequest, Reply } from "../core/model.js";
 import { formatBytes, formatSeconds } from "../core/text.js";
 import { amend } from "./amend.js";
-import type { Catalogue } from "./catalogue.js";
-import { exchange, type Line, Stall } from "./exchange.js";
+import type { CostLimit } from "./cost-limit.js";
+import { exchange, Stall } from "./exchange.js";
 import { HostFailure } from "./failure.js";
 import { Fallbacks } from "./fallback.js";
+import type { HostClient } from "./host-client.js";
 import { cutPromptWarning, emptiness } from "./inspect.js";
-import type { Meter } from "./cost-limit.js";
+import type { WireSettings } from "./protocol.js";
 import { RetryPolicy } from "./retry-policy.js";
-import { ReplyBuilder } from "./chat/chat-reply.js";
-import { requestBody, type WireSettings } from "./chat/chat-request.js";
 
 const LONG_WAIT_MS = 30_000;
 
 export interface ModelSetup {
   /** The model, then its fallbacks. */
   models: [string, ...string[]];
-  line: Line;
-  catalogue: Catalogue;
-  meter: Meter;
+  client: HostClient;
+  costLimit?: CostLimit;
   emit: Emit;
   sessionId: string;
   stallMs: number;
@@ -47,11 +45,11 @@ export class HostedModel implements Model {
   }
 
   window(signal: AbortSignal): Promise<number> {
-    return this.setup.catalogue.windowOf(this.name, signal);
+    return this.setup.client.catalogue.windowOf(this.name, signal);
   }
 
   async complete(request: ModelRequest, signal: AbortSignal): Promise<Reply> {
-    const { emit, line, deadline } = this.setup;
+    const { emit, client, deadline } = this.setup;
     const policy = new RetryPolicy(deadline);
     const amended = new Set<string>();
     for (;;) {
@@ -64,7 +62,7 @@ export class HostedModel implements Model {
       const mended = !next && !amended.has(remedy.do) && amend(this.wire, failure, request);
       amended.add(remedy.do);
       const wait = next || mended ? 0 : policy.delayAfter(failure);
-      if (wait === undefined) throw failure.final(`Could not get a reply from ${this.name}.`, line.host);
+      if (wait === undefined) throw failure.final(`Could not get a reply from ${this.name}.`, client.connection.host);
 
       const plan = next ? `Moving on to ${next}.` : `Retrying in ${formatSeconds(wait)}.`;
       emit({
@@ -85,10 +83,10 @@ export class HostedModel implements Model {
   }
 
   private wireFor(model: string): WireSettings {
-    const { line, sessionId, effort, maxTokens } = this.setup;
+    const { client, sessionId, effort, maxTokens } = this.setup;
     return {
       model,
-      openRouter: line.host.openRouter,
+      profile: client.connection.host.profile,
       sessionId,
       effort,
       maxTokens,
@@ -98,33 +96,45 @@ export class HostedModel implements Model {
   }
 
   private async attempt(request: ModelRequest, signal: AbortSignal): Promise<Reply | HostFailure> {
-    const { emit, line, meter, stallMs } = this.setup;
+    const { emit, client, costLimit, stallMs } = this.setup;
+    const { connection, protocol } = client;
     signal.throwIfAborted();
-    meter.beforeRequest();
-    const body = requestBody(request, this.wire);
-    const builder = new ReplyBuilder();
+    costLimit?.beforeRequest();
+    const body = protocol.encode(request, this.wire);
+    const builder = protocol.decoder(this.wire);
     const showText = (): void => {
       const text = builder.takeText();
       if (text && !request.aside) emit({ type: "text", round: request.round, text });
     };
     const summary = `${request.messages.length} messages, ${request.tools.length} tools, ${formatBytes(body.length)}`;
-    emit({ type: "debug", message: `request to ${line.host.baseUrl.host} for ${this.name}: ${summary}` });
+    emit({ type: "debug", message: `request to ${connection.host.baseUrl.host} for ${this.name}: ${summary}` });
     emit({ type: "waiting", on: this.name });
     try {
-      await exchange(line, { body, reply: builder, stallMs, needsUsage: meter.limited, onProgress: showText }, signal);
+      await exchange(
+        connection,
+        {
+          path: protocol.path,
+          body,
+          reply: builder,
+          stallMs,
+          needsUsage: costLimit !== undefined,
+          onProgress: showText,
+        },
+        signal,
+      );
     } catch (error) {
       if (error instanceof HostFailure) return error;
       throw error;
     } finally {
-      meter.add(builder.usage);
+      costLimit?.add(builder.usage);
       emit({ type: "usage", usage: builder.usage });
     }
-    const reply = builder.build(this.name, line.host.openRouter);
+    const reply = builder.build();
     showText();
-    const empty = emptiness(reply, builder.finishReason);
+    const empty = emptiness(reply, builder.finish);
     if (empty) return empty;
-    meter.afterReply(builder.usage);
-    const message = line.host.openRouter || this.warnedOfCut ? undefined : cutPromptWarning(request, reply);
+    costLimit?.afterReply(builder.usage);
+    const message = !this.wire.profile.mayCutPrompts || this.warnedOfCut ? undefined : cutPromptWarning(request, reply);
     if (message) emit({ type: "warning", message });
     this.warnedOfCut ||= message !== undefined;
     return reply;

@@ -1,15 +1,16 @@
 import type { ModelRequest, Reply } from "../core/model.js";
 import { estimateTokens } from "../core/text.js";
 import { HostFailure, RETRY } from "./failure.js";
+import type { Finish } from "./reply-builder.js";
 
 const SMALLEST_WINDOW = 2048;
 
 /** The failure in a reply that arrived whole but holds nothing to go on with. */
-export function emptiness({ text, calls, cut }: Reply, finishReason: string): HostFailure | undefined {
+export function emptiness({ text, calls, cut }: Reply, finish: Finish | undefined): HostFailure | undefined {
   if (cut || calls.length > 0) return undefined;
   if (text.trim() === "") return new HostFailure("empty_reply", "The model's reply was empty.", RETRY);
   // A call that leaked into the text is recovered later.
-  if (finishReason !== "tool_calls" || text.includes("tool_call>")) return undefined;
+  if (finish !== "calls" || text.includes("tool_call>")) return undefined;
   return new HostFailure("empty_reply", "The reply announced a tool call and held none.", RETRY);
 }
 

@@ -1,6 +1,6 @@
 import { usageError } from "../core/endings.js";
 import { asNumber, asObject } from "../core/json.js";
-import type { Line } from "./exchange.js";
+import type { Connection } from "./connection.js";
 import { get } from "./get.js";
 
 /** Null where the key has no cap, or the host does not say. */
@@ -13,11 +13,11 @@ export interface Quota {
   free_requests_left: number | null;
 }
 
-export async function fetchQuota(line: Line, signal: AbortSignal): Promise<Quota> {
-  if (!line.host.openRouter) {
+export async function fetchQuota(connection: Connection, signal: AbortSignal): Promise<Quota> {
+  if (!connection.host.profile.openRouterApi) {
     throw usageError("Only OpenRouter reports a quota.", "Leave out --base-url and AGENT_LOOP_BASE_URL.");
   }
-  const key = asObject((await get(line, "key", "Could not get the key's quota.", signal)).data);
+  const key = asObject((await get(connection, "key", "Could not get the key's quota.", signal)).data);
   const free = asObject(key.free_model_daily_requests);
   const figure = (value: unknown): number | null => asNumber(value) ?? null;
   return {

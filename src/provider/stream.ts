@@ -1,7 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { isObject, parseJson } from "../core/json.js";
-import type { ReplyBuilder } from "./chat/chat-reply.js";
+import type { ReplyBuilder } from "./reply-builder.js";
 
 /** Feeds the bytes of a server-sent event stream to a reply. */
 export class EventStream {
@@ -26,9 +26,9 @@ export class EventStream {
     this.done = data.trim() === "[DONE]";
     if (this.done) return;
     const chunk = parseJson(data);
-    if (event === "error") this.reply.add({ error: isObject(chunk) ? (chunk.error ?? chunk) : data });
+    if (event === "error") this.reply.error ??= isObject(chunk) ? (chunk.error ?? chunk) : data;
     else if (isObject(chunk)) this.reply.add(chunk);
     // Skipping a garbled chunk would leave a hole in the answer.
-    else if (!event && !this.reply.finishReason) this.reply.add({ error: "The stream held a chunk that is not JSON." });
+    else if (!event && !this.reply.finish) this.reply.error ??= "The stream held a chunk that is not JSON.";
   }
 }

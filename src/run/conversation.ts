@@ -2,67 +2,73 @@ import { History } from "../agent/history.js";
 import { type Outcome, runLoop } from "../agent/loop.js";
 import { tokensIn } from "../agent/size.js";
 import { ContextWindow } from "../agent/window.js";
-import { numberSetting } from "../config/env.js";
+import { detectCheck } from "../checks/detect.js";
 import type { Emit } from "../core/events.js";
 import type { JsonObject } from "../core/json.js";
 import { type Message, note } from "../core/messages.js";
 import { estimateTokens, randomId } from "../core/text.js";
 import type { Tool, ToolResult } from "../core/tools.js";
+import { CheckGate } from "../gates/check-gate.js";
+import { SchemaGate } from "../gates/schema-gate.js";
+import type { Config } from "../options/resolve.js";
+import type { CostLimit } from "../provider/cost-limit.js";
+import type { HostClient } from "../provider/host-client.js";
+import { HostedModel } from "../provider/hosted-model.js";
+import { modelChain } from "../provider/model-chain.js";
 import type { Session } from "../sessions/session.js";
-import type { Confirm } from "../tools/boundary.js";
-import { equip, type Equipment } from "./equip.js";
 import type { Input } from "../system/input.js";
-import { connectModel } from "./model.js";
-import type { RunOptions } from "./options.js";
-import { findPlace, type Place } from "./place.js";
-import { inherit, openSession, recorder, settingsOf } from "./resume.js";
-import { Task } from "./user-message.js";
-import { defaultRounds } from "./toolset.js";
+import type { Confirm } from "../tools/boundary.js";
+import { READERS } from "../tools/builtin.js";
+import { bindTool, type ToolContext, type ToolDefinition } from "../tools/define.js";
+import { recorder, settingsOf } from "./open-session.js";
+import { systemPrompt } from "./system-prompt.js";
+import { offersAny, toolContext } from "./tool-context.js";
+import { startToolRuntime, type ToolRuntime } from "./tool-runtime.js";
 import type { Turn } from "./turn.js";
-import { Workbench } from "./tool-runtime.js";
+import { TaskMessage } from "./user-message.js";
 
 const RESUMED = "This conversation was resumed: earlier background jobs and temporary files are gone.";
 
-export interface Listener {
-  emit: Emit;
+export interface ConversationSetup {
+  config: Config;
+  /** Shared, and closed by whoever made it. */
+  client: HostClient;
+  costLimit?: CostLimit;
+  /** From here on it belongs to the conversation. */
+  session?: Session;
   confirm?: Confirm;
 }
 
-/** Owns what outlives a turn: the history, its session, processes and temporary files. */
+/** Owns what outlives a turn: the history, its session and the tool runtime. */
 export class Conversation {
   readonly id: string;
-  private readonly emit: Emit;
+  /** A person can change the model and the tools between turns. */
+  config: Config;
+  private readonly record: Emit;
   private readonly history: History;
-  private readonly bench: Workbench;
   private resumed: boolean;
-  private unverified?: boolean;
+  private unverified: boolean;
 
   private constructor(
-    /** As given, plus what a resumed session hands down. */
-    readonly options: RunOptions,
-    readonly place: Place,
-    private readonly session: Session | undefined,
-    private readonly front: Listener,
+    private readonly setup: ConversationSetup,
+    private readonly runtime: ToolRuntime,
   ) {
-    const { messages = [], masks = [] } = session?.saved ?? {};
-    const record = session && recorder(session, place.secrets);
-    for (const name of masks) place.secrets.made.add(name);
+    const { config, session } = setup;
+    const { messages = [], masks = [], unverified = false } = session?.saved ?? {};
+    for (const name of masks) config.secrets.made.add(name);
     this.id = session?.id ?? randomId(12);
-    this.emit = (event) => (record?.(event), front.emit(event));
-    this.history = new History(messages, this.emit);
-    this.bench = new Workbench(place, options);
+    this.config = config;
+    this.record = session ? recorder(session, config.secrets) : () => {};
+    this.history = new History(messages, this.record);
     this.resumed = messages.length > 0;
-    this.unverified = session?.saved?.unverified;
+    this.unverified = unverified;
   }
 
-  /** `place` may be given if it is known already, which it cannot be for a session that is resumed. */
-  static async open(given: RunOptions, front: Listener, place?: Place): Promise<Conversation> {
-    const session = await openSession(given, front.emit);
+  static async open(setup: ConversationSetup, signal: AbortSignal): Promise<Conversation> {
     try {
-      const options = inherit(given, session?.saved?.settings);
-      return new Conversation(options, place ?? (await findPlace(options, front.emit)), session, front);
+      return new Conversation(setup, await startToolRuntime(setup.config, setup.client.http, signal));
     } catch (error) {
-      session?.close();
+      setup.session?.close();
       throw error;
     }
   }
@@ -71,87 +77,109 @@ export class Conversation {
     return this.history.messages;
   }
 
-  async send(inputs: Input[], turn: Turn): Promise<Outcome> {
-    const { place, bench, history, session } = this;
-    const { options, tally, signal } = turn;
+  async send(prompt: string | undefined, inputs: Input[], { signal, deadline, ...turn }: Turn): Promise<Outcome> {
+    const { config, history } = this;
     const emit: Emit = (event) => {
-      if (event.type === "round") tally.rounds = event.round;
       if (event.type === "unverified") this.unverified = event.unverified;
-      this.emit(event);
+      this.record(event);
+      turn.emit(event);
     };
-    const task = new Task(options.prompt, inputs, place.secrets);
-    const equipment = await equip(
-      { place, bench, emit, confirm: this.front.confirm, unverified: this.unverified },
-      turn,
+    const task = new TaskMessage(prompt, inputs, config.secrets);
+    const context = await this.toolContext(emit);
+    const detects = context.changes && context.hasShell && config.verify === undefined;
+    const command = detects ? detectCheck(config.workspace, emit) : config.verify || undefined;
+    const check = new CheckGate(command, this.unverified, context, { verify: config.verify, deadline });
+    const schemaGate = config.answerSchema && new SchemaGate(config.answerSchema);
+    const extra = [...(this.runtime.mcp?.tools ?? []), ...config.ownTools].filter(
+      ({ mutates }) => !(config.plan && mutates),
     );
-    const maxRounds = options.maxRounds ?? defaultRounds(options);
+    const tools = [...config.toolset, ...extra].map((tool) => check.watch(bindTool(tool, context)));
+    const system = systemPrompt(config, context, {
+      hasTools: tools.length > 0,
+      aboutWork: check.instruction,
+      aboutAnswer: schemaGate?.instruction,
+    });
+    const gates = schemaGate ? [schemaGate, check] : [check];
     try {
-      const window = await this.begin(task, equipment, turn, emit);
-      const { structured } = equipment;
+      const window = await this.begin(task, system, tools, { signal, deadline, emit });
       const ended = await runLoop(
-        { ...equipment, schema: structured?.schema, window, history, maxRounds, emit },
+        { system, tools, gates, schema: schemaGate?.schema, window, history, maxRounds: config.maxRounds, emit },
         signal,
       );
-      const outcome = structured?.present(ended) ?? ended;
-      const mask = place.secrets.findMask(outcome.answer ?? "");
-      if (mask) {
+      const outcome = schemaGate?.present(ended) ?? ended;
+      const mask = config.secrets.findMask(outcome.answer ?? "");
+      if (mask)
         emit({ type: "warning", message: `The answer holds ${mask}, a mask, where the real text had a secret.` });
-      }
       return outcome;
     } finally {
-      tally.sessionId = session?.resumable ? session.id : null;
-      await equipment.verifier.settle();
+      await check.settle();
+      if (this.setup.session?.resumable) emit({ type: "saved", session_id: this.id });
     }
   }
 
-  /** Runs a built-in tool for the user, outside the history. */
-  async callTool(name: string, args: JsonObject, turn: Turn): Promise<ToolResult> {
-    const { place, bench, emit } = this;
-    const options = { ...turn.options, build: false, plan: false, tools: [name] };
-    const [tool] = (await equip({ place, bench, emit }, { ...turn, options })).tools as [Tool];
-    emit({ type: "waiting", on: name });
-    return tool.run(args, turn.signal);
+  /** Runs a tool for the user, outside the history. */
+  async callTool(tool: ToolDefinition, args: JsonObject, { emit, signal }: Turn): Promise<ToolResult> {
+    emit({ type: "waiting", on: tool.name });
+    return bindTool(tool, await this.toolContext(emit)).run(args, signal);
   }
 
   async close(): Promise<void> {
-    await this.bench.close();
-    await this.place.http.close();
-    this.session?.close();
+    await this.runtime.close();
+    this.setup.session?.close();
+  }
+
+  private toolContext(emit: Emit): Promise<ToolContext> {
+    const { client, confirm } = this.setup;
+    return toolContext(this.config, this.runtime, { http: client.http, emit, confirm });
   }
 
   /** Puts the task in the history, sized for the model that will read it. */
   private async begin(
-    task: Task,
-    { system, tools, canRead }: Equipment,
-    turn: Turn,
-    emit: Emit,
+    task: TaskMessage,
+    system: string,
+    tools: Tool[],
+    { emit, signal, deadline }: Turn,
   ): Promise<ContextWindow> {
-    const { place, history } = this;
-    const fitting = {
-      frame: estimateTokens(system + JSON.stringify(tools)),
-      temp: canRead ? this.bench.temp : undefined,
+    const { config, history } = this;
+    const { client, session, costLimit } = this.setup;
+    const { maxTokens, workspace } = config;
+    const model = new HostedModel({
+      models: await modelChain(
+        [config.model, ...(config.fallbackModel ?? [])],
+        client.catalogue,
+        config.folders,
+        signal,
+      ),
+      client,
+      costLimit,
       emit,
-    };
-    const model = await connectModel(place, turn, this.id, emit);
-    const names = tools.map(({ name }) => name);
+      sessionId: this.id,
+      stallMs: config.stallSeconds * 1000,
+      deadline,
+      effort: config.reasoning,
+      maxTokens,
+    });
     emit({
       type: "start",
       model: model.name,
-      workspace: place.workspace,
-      tools: names,
-      session_id: this.session?.id ?? null,
+      workspace,
+      tools: tools.map(({ name }) => name),
+      session_id: session?.id ?? null,
     });
+    const frame = estimateTokens(system + JSON.stringify(tools));
+    const temp = offersAny(config, READERS) ? this.runtime.temp : undefined;
+    const refitTask = (tokens: number): ReturnType<TaskMessage["fit"]> => task.fit(tokens, { frame, temp, emit });
     const window = new ContextWindow({
       model,
       history,
       emit,
-      frame: fitting.frame,
-      override: numberSetting(place.env, "AGENT_LOOP_MAX_CONTEXT_TOKENS"),
-      maxTokens: turn.options.maxTokens,
-      refitTask: (tokens) => task.message(tokens, fitting),
+      frame,
+      override: config.maxContextTokens,
+      maxTokens,
+      refitTask,
     });
-    const message = task.message(await window.tokens(task.tokens + tokensIn(history.messages), turn.signal), fitting);
-    this.session?.begin(settingsOf(turn.options), task.title);
+    const message = refitTask(await window.tokens(task.tokens + tokensIn(history.messages), signal));
+    session?.begin(settingsOf(config), task.title);
     history.closeOpenCalls();
     if (this.resumed) history.add(note(RESUMED));
     this.resumed = false;

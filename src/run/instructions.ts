@@ -3,11 +3,11 @@ import { isFile, readText } from "../config/files.js";
 import { usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import { type Skill, skillText } from "../core/skills.js";
+import type { Config } from "../options/resolve.js";
 import { foldersFromRepoRoot, leavesRepo } from "../system/paths.js";
-import type { Place } from "./place.js";
 
 /** Each AGENTS.md from the repository's root down to the workspace, as a section of the system prompt. */
-export function projectInstructions({ workspace, bare }: Place, emit: Emit): string[] {
+export function projectInstructions({ workspace, bare }: Config, emit: Emit): string[] {
   if (bare) return [];
   const folders = new Set([...foldersFromRepoRoot(workspace), workspace]);
   return [...folders].flatMap((folder) => {

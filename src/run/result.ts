@@ -1,7 +1,7 @@
 import type { Outcome } from "../agent/loop.js";
-import { type ErrorKind, type Status, statusOf, VERDICT_NO } from "../core/endings.js";
-import type { Usage } from "../core/usage.js";
-import { Meter } from "../provider/cost-limit.js";
+import { asRunError, type ErrorKind, type RunError, type Status, statusOf, VERDICT_NO } from "../core/endings.js";
+import type { RunEvent } from "../core/events.js";
+import { addUsage, NO_USAGE, type Usage } from "../core/usage.js";
 
 export interface RunResult {
   type: "result";
@@ -23,22 +23,32 @@ export interface RunResult {
   duration_ms: number;
 }
 
-/** What is known about a turn so far, kept apart from it so that any ending can be reported. */
-export class Tally {
-  readonly started = Date.now();
-  readonly meter: Meter;
-  model?: { name: string };
-  rounds = 0;
-  sessionId: string | null = null;
-  filesChanged: RunResult["files_changed"] = null;
+/** Keeps a turn's result up to date from its events, so that there is one whenever and however the turn ends. */
+export class ResultBuilder {
+  private readonly started = Date.now();
+  private readonly soFar: Omit<
+    RunResult,
+    "type" | "status" | "exit_code" | "answer" | "data" | "error" | "duration_ms"
+  > = {
+    model: null,
+    rounds: 0,
+    usage: NO_USAGE,
+    files_changed: null,
+    verification: null,
+    session_id: null,
+  };
 
-  verification: RunResult["verification"] = null;
-
-  constructor(maxCost?: number) {
-    this.meter = new Meter(maxCost);
+  onEvent(event: RunEvent): void {
+    const { soFar } = this;
+    if (event.type === "start" || event.type === "retry") soFar.model = event.model;
+    if (event.type === "round") soFar.rounds = event.round;
+    if (event.type === "usage") soFar.usage = addUsage(soFar.usage, event.usage);
+    if (event.type === "changes") soFar.files_changed = event.files;
+    if (event.type === "verification") soFar.verification = { command: event.command, passed: event.passed };
+    if (event.type === "saved") soFar.session_id = event.session_id;
   }
 
-  result({ answer, data = null, no, error }: Outcome): RunResult {
+  build({ answer, data = null, no, error }: Outcome): RunResult {
     const exitCode = error?.exitCode ?? (no ? VERDICT_NO : 0);
     return {
       type: "result",
@@ -47,21 +57,19 @@ export class Tally {
       // The first line keeps its indentation: the answer may be code.
       answer: answer?.replace(/^\s*\n/, "").trimEnd() || null,
       data,
-      error: error
-        ? {
-            kind: error.kind,
-            message: error.message.toWellFormed(),
-            hint: error.explanation.hint,
-            retry_at: error.retryAt?.toISOString() ?? null,
-          }
-        : null,
-      model: this.model?.name ?? null,
-      rounds: this.rounds,
-      usage: this.meter.total,
-      files_changed: this.filesChanged,
-      verification: this.verification,
-      session_id: this.sessionId,
+      error: error ? describe(error) : null,
+      ...this.soFar,
       duration_ms: Date.now() - this.started,
     };
   }
 }
+
+/** The result of something that failed before its turn began. */
+export const failedResult = (thrown: unknown): RunResult => new ResultBuilder().build({ error: asRunError(thrown) });
+
+const describe = ({ kind, message, explanation, retryAt }: RunError): RunResult["error"] => ({
+  kind,
+  message: message.toWellFormed(),
+  hint: explanation.hint,
+  retry_at: retryAt?.toISOString() ?? null,
+});

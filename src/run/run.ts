@@ -1,55 +1,66 @@
 import { usageError } from "../core/endings.js";
+import type { Emit } from "../core/events.js";
 import { formatBytes } from "../core/text.js";
-import { Conversation, type Listener } from "./conversation.js";
+import { type Layers, mergeLayers } from "../options/merge.js";
+import { resolveConfig } from "../options/resolve.js";
+import type { Options } from "../options/table.js";
+import { CostLimit } from "../provider/cost-limit.js";
+import { HostClient } from "../provider/host-client.js";
 import { type Input, readAttachment, sizeOf } from "../system/input.js";
-import { chooseModel } from "./model.js";
-import type { RunOptions } from "./options.js";
-import { findPlace } from "./place.js";
+import type { Confirm } from "../tools/boundary.js";
+import { Conversation } from "./conversation.js";
+import { mayResume, openSession } from "./open-session.js";
 import type { RunResult } from "./result.js";
-import { mayResume } from "./resume.js";
-import { chooseTools } from "./toolset.js";
-import { takeTurn } from "./turn.js";
+import { takeTurn, type Turn } from "./turn.js";
 
-/** What a front end lends to a run. */
-export interface FrontEnd extends Listener {
+/** What the CLI or the library provides to a run. */
+export interface FrontEnd {
+  emit: Emit;
   /** Aborts with the `RunError` that should end the run. */
   signal: AbortSignal;
-  readStdin?(required: boolean, signal: AbortSignal): Promise<Input | undefined>;
+  confirm?: Confirm;
+  readStdin?: (required: boolean, signal: AbortSignal) => Promise<Input | undefined>;
 }
 
 /** A conversation of one turn. It never rejects, and leaves nothing behind. */
-export async function runOnce(options: RunOptions, front: FrontEnd): Promise<RunResult> {
+export async function runOnce(layers: Layers, front: FrontEnd): Promise<RunResult> {
+  const options = mergeLayers(layers);
+  let client: HostClient | undefined;
   let conversation: Conversation | undefined;
   try {
-    return await takeTurn(options, front, async (turn) => {
-      // What is already wrong is said before waiting on a slow pipe.
-      chooseTools(options);
-      if (!mayResume(options)) chooseModel(options);
-      const place = mayResume(options) ? undefined : await findPlace(options, front.emit);
-      // Before the session is locked, since the producer may be an earlier run of it.
-      const inputs = await gatherInputs(options, front, turn.signal);
-      conversation = await Conversation.open(options, front, place);
-      return conversation.send(inputs, { ...turn, options: conversation.options });
+    return await takeTurn(options.timeout, front, async (turn) => {
+      // A wrong option is reported without waiting for a slow pipe.
+      const resolved = mayResume(options) ? undefined : await resolveConfig(layers, turn.emit, turn.signal);
+      // Input is read before the session is locked, since an earlier run of that session may be producing it.
+      const inputs = await gatherInputs(options, turn, front.readStdin);
+      const { config, session } = await openSession(layers, turn, resolved);
+      client = new HostClient(config);
+      const costLimit = config.maxCost === undefined ? undefined : new CostLimit(config.maxCost);
+      conversation = await Conversation.open(
+        { config, client, session, costLimit, confirm: front.confirm },
+        turn.signal,
+      );
+      return conversation.send(config.prompt, inputs, turn);
     });
   } finally {
     await conversation?.close();
+    await client?.close();
   }
 }
 
 export async function gatherInputs(
-  { file = [], cwd }: RunOptions,
-  front: FrontEnd,
-  signal: AbortSignal,
+  { file = [], cwd }: Options,
+  { emit, signal }: Turn,
+  readStdin?: FrontEnd["readStdin"],
 ): Promise<Input[]> {
   const inputs: Input[] = [];
   for (const name of new Set(file)) if (name !== "-") inputs.push(await readAttachment(name, cwd, signal));
-  const piped = await front.readStdin?.(file.includes("-"), signal);
+  const piped = await readStdin?.(file.includes("-"), signal);
   if (piped && !("text" in piped && !/\S/.test(piped.text))) inputs.push(piped);
   else if (file.includes("-")) {
     throw usageError("-f - needs input on stdin, and there is none.", "Check the command that feeds it.");
   }
-  for (const input of inputs) {
-    front.emit({ type: "info", message: `${input.name ?? "stdin"}: ${formatBytes(sizeOf(input))}` });
-  }
+  for (const input of inputs)
+    emit({ type: "info", message: `${input.name ?? "stdin"}: ${formatBytes(sizeOf(input))}` });
   return inputs;
 }

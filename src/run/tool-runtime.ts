@@ -1,92 +1,69 @@
 import { join } from "node:path";
-import { type Env, stateDir } from "../config/env.js";
+import type { Env } from "../config/env.js";
 import { isFile } from "../config/files.js";
 import { authFiles, KEY_VARIABLES } from "../config/keys.js";
 import { isSecret } from "../config/secrets.js";
+import type { Config } from "../options/resolve.js";
+import type { Http } from "../system/http.js";
 import { Processes } from "../system/processes.js";
 import type { Sandbox } from "../system/sandbox.js";
 import { Shell } from "../system/shell.js";
 import { Temp } from "../system/temp.js";
-import { parseMcpConfig } from "../tools/mcp/mcp-config.js";
 import type { McpServers } from "../tools/mcp/mcp-servers.js";
-import { type Limits, readLimits } from "../tools/truncate.js";
-import { readNamedText } from "../system/input.js";
-import type { RunOptions } from "./options.js";
-import { type Place, realFolder } from "./place.js";
+import { type Limits, outputLimits } from "../tools/truncate.js";
+
+/** What a conversation's tools run on: processes, temporary files, the sandbox and MCP servers. */
+export interface ToolRuntime {
+  /** The environment that programs get. */
+  env: Env;
+  processes: Processes;
+  temp: Temp;
+  limits: Limits;
+  shell: Shell;
+  sandbox?: Sandbox;
+  mcp?: McpServers;
+  close(): Promise<void>;
+}
 
 const without = (env: Env, drop: (name: string, value?: string) => boolean): Env =>
   Object.fromEntries(Object.entries(env).filter(([name, value]) => !drop(name, value)));
 
-/** What a conversation's tools work with, and all that has to be cleared away after it. */
-export class Workbench {
-  readonly processes = new Processes();
-  /** Real paths of the workspace and each `--add-dir`. */
-  readonly roots: string[];
-  readonly temp: Temp;
-  readonly limits: Limits;
-  /** The environment that programs get. */
-  env: Env;
-  sandbox?: Sandbox;
-  mcp?: McpServers;
-  private shell?: Shell;
-
-  constructor(
-    private readonly place: Place,
-    private readonly options: RunOptions,
-  ) {
-    const { workspace, env } = place;
-    this.env = without(env, (name) => KEY_VARIABLES.includes(name));
-    this.roots = [workspace, ...(options.addDir ?? []).map((folder) => realFolder(folder, "--add-dir", workspace))];
-    this.temp = new Temp(env);
-    this.limits = readLimits(env);
-  }
-
-  /** Starts, once, whatever the options ask for, and gives the shell. */
-  async prepare(signal: AbortSignal): Promise<Shell> {
-    if (this.shell) return this.shell;
-    const { options, processes, temp, limits } = this;
-    // MCP servers come first: they run outside the sandbox, with the whole environment.
-    if (options.mcpConfig !== undefined) await this.connect(options.mcpConfig, signal);
-    if (options.sandbox) await this.confine(signal);
+export async function startToolRuntime(config: Config, http: Http, signal: AbortSignal): Promise<ToolRuntime> {
+  const { workspace, secrets } = config;
+  const processes = new Processes();
+  const temp = new Temp(config.folders.temp);
+  const limits = outputLimits(config);
+  const keyless = without(config.env, (name) => KEY_VARIABLES.includes(name));
+  let mcp: McpServers | undefined;
+  let shell: Shell | undefined;
+  const close = async (): Promise<void> => {
+    await Promise.all([mcp?.close(), processes.stopAll()]);
+    shell?.close();
+    temp.remove();
+  };
+  try {
+    if (config.mcpServers.length > 0) {
+      const { McpServers } = await import("../tools/mcp/mcp-servers.js");
+      mcp = new McpServers({ workspace, env: keyless, processes, http, secrets });
+      await mcp.connect(config.mcpServers, signal);
+    }
+    const sandbox = config.sandbox ? await makeSandbox(config, temp) : undefined;
+    await sandbox?.probe(processes, signal);
+    const env = sandbox ? { ...without(keyless, isSecret), PATH: sandbox.trustedPath } : keyless;
     const shown = Math.max(limits.large.size, limits.other.size * 3);
-    return (this.shell = new Shell({
-      workspace: this.place.workspace,
-      env: this.env,
-      sandbox: this.sandbox,
-      processes,
-      temp,
-      shown,
-    }));
+    shell = new Shell({ workspace, env, sandbox, processes, temp, shown });
+    return { env, processes, temp, limits, shell, sandbox, mcp, close };
+  } catch (error) {
+    await close();
+    throw error;
   }
+}
 
-  async close(): Promise<void> {
-    await Promise.all([this.mcp?.close(), this.processes.stopAll()]);
-    this.shell?.close();
-    this.temp.remove();
-  }
-
-  private async connect(config: string, signal: AbortSignal): Promise<void> {
-    const { workspace, env, http, secrets } = this.place;
-    const servers = parseMcpConfig(config, await readNamedText(config, workspace, signal), env);
-    const { McpServers } = await import("../tools/mcp/mcp-servers.js");
-    this.mcp = new McpServers({ workspace, env: this.env, processes: this.processes, http, secrets });
-    await this.mcp.connect(servers, signal);
-  }
-
-  private async confine(signal: AbortSignal): Promise<void> {
-    const { Sandbox } = await import("../system/sandbox.js");
-    const { workspace, env } = this.place;
-    // The second is the one that agent.sh loads.
-    const dotenvs = [join(workspace, ".env"), join(import.meta.dirname, "..", ".env")].filter(isFile);
-    const hidden = [...authFiles(workspace, env), stateDir(env)];
-    this.sandbox = new Sandbox({
-      roots: this.roots,
-      hidden,
-      blank: dotenvs,
-      temp: this.temp,
-      path: env.PATH ?? "/usr/bin:/bin",
-    });
-    this.env = { ...without(this.env, isSecret), PATH: this.sandbox.trustedPath };
-    await this.sandbox.probe(this.processes, signal);
-  }
+async function makeSandbox(config: Config, temp: Temp): Promise<Sandbox> {
+  const { Sandbox } = await import("../system/sandbox.js");
+  const { workspace, roots, folders, env } = config;
+  // The second is the one that agent.sh loads.
+  const dotenvs = [join(workspace, ".env"), join(import.meta.dirname, "..", ".env")].filter(isFile);
+  const hidden = [...authFiles(config), folders.state];
+  return new Sandbox({ roots, hidden, blank: dotenvs, temp, path: env.PATH ?? "/usr/bin:/bin" });
 }

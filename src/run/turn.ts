@@ -1,49 +1,50 @@
 import { setMaxListeners } from "node:events";
 import type { Outcome } from "../agent/loop.js";
-import { timeLimit, type TimeLimit } from "../core/abort.js";
+import { timeLimit } from "../core/abort.js";
 import { asRunError, unfinished } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import { formatSeconds } from "../core/text.js";
-import { checkOptions, type RunOptions, timeoutMs } from "./options.js";
-import { type RunResult, Tally } from "./result.js";
+import { ResultBuilder, type RunResult } from "./result.js";
 
 /** One task, from its prompt to its result. */
 export interface Turn {
-  options: RunOptions;
-  tally: Tally;
   /** Carries the timeout and any interruption to everything that waits. */
   signal: AbortSignal;
   /** When the timeout falls, in epoch milliseconds. */
   deadline?: number;
+  /** Reaches the turn's result, and then the front end. */
+  emit: Emit;
 }
 
-/** Runs `work` under the options' time limit. Whatever happens, there is a result. */
+/** Runs `work` for `timeoutMs` at most. Whatever happens, there is a result. */
 export async function takeTurn(
-  options: RunOptions,
-  { emit, signal }: { emit: Emit; signal: AbortSignal },
+  timeoutMs: number | undefined,
+  front: Omit<Turn, "deadline">,
   work: (turn: Turn) => Promise<Outcome>,
 ): Promise<RunResult> {
-  const tally = new Tally(options.maxCost);
-  let limit: TimeLimit | undefined;
+  const result = new ResultBuilder();
+  const emit: Emit = (event) => {
+    result.onEvent(event);
+    front.emit(event);
+  };
+  const limit = timeoutMs === undefined ? undefined : timeLimit(front.signal, timeoutMs, () => timedOut(timeoutMs));
+  const { signal } = limit ?? front;
+  // Calls that run side by side all listen to it, and Node would warn of a leak.
+  setMaxListeners(0, signal);
   try {
-    checkOptions(options);
-    const ms = timeoutMs(options.timeout);
-    const timedOut = (): Error =>
-      unfinished("timeout", `The time limit of ${formatSeconds(ms ?? 0)} ran out.`, "Raise --timeout.");
-    limit = ms === undefined ? undefined : timeLimit(signal, ms, timedOut);
-    signal = limit?.signal ?? signal;
-    // Calls that run side by side all listen to it, and Node would warn of a leak.
-    setMaxListeners(0, signal);
     signal.throwIfAborted();
-    const outcome = await work({ options, tally, signal, deadline: ms && tally.started + ms });
+    const outcome = await work({ signal, emit, deadline: timeoutMs && Date.now() + timeoutMs });
     signal.throwIfAborted();
-    return tally.result(outcome);
+    return result.build(outcome);
   } catch (thrown) {
-    // What an abort breaks on its way out is not the cause.
+    // An abort makes other things fail as well, but it is the cause to report.
     const error = asRunError(signal.aborted ? signal.reason : thrown);
     emit({ type: "debug", message: `${(error.cause instanceof Error ? error.cause : error).stack}` });
-    return tally.result({ error });
+    return result.build({ error });
   } finally {
     limit?.release();
   }
 }
+
+const timedOut = (ms: number): Error =>
+  unfinished("timeout", `The time limit of ${formatSeconds(ms)} ran out.`, "Raise --timeout.");

@@ -12,7 +12,7 @@ const PREVIEW_CHARS = 2000;
 /** Left for the reply when the input takes all the rest. */
 const REPLY_TOKENS = 512;
 
-export interface Fitting {
+export interface MessageSetup {
   /** Tokens that the system prompt and the tools take. */
   frame: number;
   /** Where to put text that is too long. Absent when the model has no tool to read it with. */
@@ -27,7 +27,7 @@ interface Part extends TextInput {
 }
 
 /** The user's prompt and inputs, masked, and the message that they make. */
-export class Task {
+export class TaskMessage {
   private readonly prompt?: string;
   private readonly parts: Part[];
   private readonly attachments: Attachment[];
@@ -55,7 +55,7 @@ export class Task {
   }
 
   /** Text is never cut: what does not fit in `window` goes to a file, the largest first. */
-  message(window: number, { frame, temp, emit }: Fitting): UserMessage {
+  fit(window: number, { frame, temp, emit }: MessageSetup): UserMessage {
     const free = window - frame - estimateTokens(this.prompt ?? "") - Math.min(REPLY_TOKENS, window / 10);
     const budget = temp ? Math.min(window / 2, free) : free;
     for (const part of this.parts.toSorted((a, b) => b.tokens - a.tokens)) {

@@ -22,8 +22,8 @@ export interface Settings {
   build?: boolean;
   plan?: boolean;
   tools?: string[];
-  sandbox: boolean;
-  bare: boolean;
+  sandbox?: boolean;
+  bare?: boolean;
   /** It was held with a host other than OpenRouter. */
   otherHost: boolean;
 }

@@ -24,7 +24,10 @@ export async function lock(folder: string, id: string, contested: boolean): Prom
     const short = process.platform === "linux" ? `/proc/self/fd/${fd}` : folder;
     const own = `${id}.${randomId(6)}`;
     const server = createServer((socket) => socket.destroy()).unref();
-    const release = (): void => (server.close(), closeSync(fd));
+    const release = (): void => {
+      server.close();
+      closeSync(fd);
+    };
     try {
       await once(server.listen({ path: `${short}/${own}`, exclusive: true }), "listening");
       if (!contested) return release;

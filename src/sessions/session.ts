@@ -1,6 +1,6 @@
 import { appendFileSync, closeSync, existsSync, ftruncateSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Env, stateDir } from "../config/env.js";
+import type { Folders } from "../config/folders.js";
 import { messageOf, RunError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import { oneLine, randomId } from "../core/text.js";
@@ -9,7 +9,7 @@ import { lock, type Release } from "./lock.js";
 import { sessionPath, sessionsDir } from "./store.js";
 
 export interface SessionSetup {
-  env: Env;
+  folders: Folders;
   workspace: string;
   /** The session to continue, if it exists. Without one, a new session starts. */
   id?: string;
@@ -32,7 +32,7 @@ export class Session {
 
   private constructor(private readonly setup: SessionSetup) {
     this.id = setup.id ?? randomId(12);
-    this.path = sessionPath(setup.env, this.id);
+    this.path = sessionPath(setup.folders, this.id);
   }
 
   static async open(setup: SessionSetup): Promise<Session> {
@@ -87,7 +87,7 @@ export class Session {
 
   private async claim(): Promise<void> {
     try {
-      this.release = await lock(join(stateDir(this.setup.env), "locks"), this.id, this.setup.id !== undefined);
+      this.release = await lock(join(this.setup.folders.state, "locks"), this.id, this.setup.id !== undefined);
     } catch (error) {
       return this.giveUp(error);
     }
@@ -112,7 +112,7 @@ export class Session {
   }
 
   private openFile(): number {
-    mkdirSync(sessionsDir(this.setup.env), { recursive: true, mode: 0o700 });
+    mkdirSync(sessionsDir(this.setup.folders), { recursive: true, mode: 0o700 });
     const fd = openSync(this.path, this.setup.id === undefined ? "ax" : "a", 0o600);
     if (this.setup.id !== undefined) ftruncateSync(fd, this.wholeBytes);
     return fd;

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readdirSync, readSync } from "node:fs";
 import { join } from "node:path";
-import { type Env, stateDir } from "../config/env.js";
+import type { Folders } from "../config/folders.js";
 import { usageError } from "../core/endings.js";
 import { type Header, parseHeader } from "./entries.js";
 
@@ -14,12 +14,12 @@ export interface Listed {
   updated: number;
 }
 
-export const sessionsDir = (env: Env): string => join(stateDir(env), "sessions");
-export const sessionPath = (env: Env, id: string): string => join(sessionsDir(env), id + SUFFIX);
+export const sessionsDir = (folders: Folders): string => join(folders.state, "sessions");
+export const sessionPath = (folders: Folders, id: string): string => join(sessionsDir(folders), id + SUFFIX);
 
-function savedIds(env: Env): string[] {
+function savedIds(folders: Folders): string[] {
   try {
-    return readdirSync(sessionsDir(env)).flatMap((name) =>
+    return readdirSync(sessionsDir(folders)).flatMap((name) =>
       name.endsWith(SUFFIX) ? [name.slice(0, -SUFFIX.length)] : [],
     );
   } catch {
@@ -28,24 +28,24 @@ function savedIds(env: Env): string[] {
 }
 
 /** This workspace's sessions first, newest first. */
-export function listSessions(env: Env, workspace: string): Listed[] {
-  const listed = scan(env).filter((entry): entry is Listed => entry.header !== undefined);
+export function listSessions(folders: Folders, workspace: string): Listed[] {
+  const listed = scan(folders).filter((entry): entry is Listed => entry.header !== undefined);
   const here = ({ header }: Listed): number => Number(header.workspace === workspace);
   return listed.sort((a, b) => here(b) - here(a));
 }
 
-export function latestId(env: Env, workspace: string): string {
+export function latestId(folders: Folders, workspace: string): string {
   // One whose header is damaged could be this workspace's, so it is opened, and refused, rather than passed over.
-  const latest = scan(env).find(({ header }) => header === undefined || header.workspace === workspace);
+  const latest = scan(folders).find(({ header }) => header === undefined || header.workspace === workspace);
   if (latest) return latest.id;
   throw usageError(`There is no session to continue in ${workspace}.`, LIST_HINT);
 }
 
 /** Every session that has a whole first line, newest first. Nothing more of a file is read. */
-function scan(env: Env): (Omit<Listed, "header"> & { header?: Header })[] {
-  const folder = sessionsDir(env);
+function scan(folders: Folders): (Omit<Listed, "header"> & { header?: Header })[] {
+  const folder = sessionsDir(folders);
   const buffer = Buffer.allocUnsafe(8192);
-  const found = savedIds(env).flatMap((id) => {
+  const found = savedIds(folders).flatMap((id) => {
     let fd: number | undefined;
     try {
       fd = openSync(`${folder}/${id}${SUFFIX}`, "r");
@@ -62,8 +62,8 @@ function scan(env: Env): (Omit<Listed, "header"> & { header?: Header })[] {
   return found.sort((a, b) => b.updated - a.updated);
 }
 
-export function idByPrefix(env: Env, prefix: string): string {
-  const ids = savedIds(env).filter((id) => prefix !== "" && id.startsWith(prefix));
+export function idByPrefix(folders: Folders, prefix: string): string {
+  const ids = savedIds(folders).filter((id) => prefix !== "" && id.startsWith(prefix));
   const [id] = ids;
   if (id === undefined) throw usageError(`No session's id starts with "${prefix}".`, LIST_HINT);
   if (ids.length > 1 && !ids.includes(prefix)) {
@@ -74,7 +74,6 @@ export function idByPrefix(env: Env, prefix: string): string {
 
 /** Derived, not looked up, so that two scripts which create one name at once meet at one lock. */
 export async function idByName(workspace: string, name: string): Promise<string> {
-  if (name.trim() === "" || name.length > 200) throw usageError("--session takes a name of 1 to 200 characters.");
   const { createHash } = await import("node:crypto");
   return createHash("sha256").update(`${workspace}\0${name}`).digest("hex").slice(0, 16);
 }

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { configDir, type Env, homeDir } from "../config/env.js";
 import { isFile, readText } from "../config/files.js";
+import type { Folders } from "../config/folders.js";
 import { messageOf, RunError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import type { Skill } from "../core/skills.js";
@@ -13,11 +13,11 @@ const BUNDLED = join(import.meta.dirname, "..", "skills");
 
 /** Every usable skill, sorted by name. Of two with one name, the first found wins. */
 export function findSkills(
-  { workspace, env, bare }: { workspace: string; env: Env; bare: boolean },
+  { workspace, folders, bare }: { workspace: string; folders: Folders; bare: boolean },
   emit: Emit,
 ): Skill[] {
   const project = bare ? [] : [join(workspace, ".agent-loop", "skills"), join(workspace, ".agents", "skills")];
-  const own = [join(configDir(env), "skills"), join(homeDir(env), ".agents", "skills"), BUNDLED];
+  const own = [join(folders.config, "skills"), join(folders.home, ".agents", "skills"), BUNDLED];
   const skills = new Map<string, Skill>();
   for (const place of new Set([...project, ...own])) {
     for (const folder of foldersIn(place)) {

@@ -3,7 +3,9 @@
 import type { Dispatcher } from "undici";
 import request from "undici/lib/api/api-request.js";
 import Client from "undici/lib/dispatcher/client.js";
+import Pool from "undici/lib/dispatcher/pool.js";
 import { version } from "../../package.json";
+import type { Env } from "../config/env.js";
 import { abortable } from "../core/abort.js";
 import { startError } from "../core/endings.js";
 
@@ -19,11 +21,24 @@ export interface HttpRequest {
 // Callers time their own waits, and the connection has to outlive a slow tool.
 const TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 600_000 };
 
-/** One connection for each origin, through the proxy that the environment names. */
+export interface Proxies {
+  httpProxy: string;
+  httpsProxy: string;
+  noProxy: string;
+}
+
+export function proxiesIn(env: Env): Proxies {
+  const variable = (name: string): string => env[name.toLowerCase()] || env[name] || "";
+  // curl takes a bare host:port, so people write it that way.
+  const proxy = (name: string): string => variable(name).replace(/^(?!$|\w+:\/\/)/, "http://");
+  return { httpProxy: proxy("HTTP_PROXY"), httpsProxy: proxy("HTTPS_PROXY"), noProxy: variable("NO_PROXY") };
+}
+
+/** A pool of connections for each origin. A request takes an idle one if there is any, and else opens another. */
 export class Http {
   private readonly dispatchers = new Map<string, Promise<Dispatcher>>();
 
-  constructor(private readonly env: Readonly<NodeJS.ProcessEnv>) {}
+  constructor(private readonly proxies: Proxies) {}
 
   request(url: URL, { key, body, signal }: HttpRequest): Promise<HttpResponse> {
     const { origin } = url;
@@ -44,7 +59,7 @@ export class Http {
   /** The global `fetch` through the same proxy, for a library that wants one. */
   readonly fetch = async (url: string | URL, init?: RequestInit): Promise<Response> => {
     const dispatcher = await this.dispatcher(new URL(url).origin);
-    return fetch(url, dispatcher instanceof Client ? init : ({ ...init, dispatcher } as unknown as RequestInit));
+    return fetch(url, dispatcher instanceof Pool ? init : ({ ...init, dispatcher } as unknown as RequestInit));
   };
 
   async close(): Promise<void> {
@@ -58,17 +73,13 @@ export class Http {
   }
 
   private async connect(origin: string): Promise<Dispatcher> {
-    const variable = (name: string): string => this.env[name.toLowerCase()] || this.env[name] || "";
-    // curl takes a bare host:port, so people write it that way.
-    const proxy = (name: string): string => variable(name).replace(/^(?!$|\w+:\/\/)/, "http://");
-    const [httpProxy, httpsProxy] = [proxy("HTTP_PROXY"), proxy("HTTPS_PROXY")];
-    if (!httpProxy && !httpsProxy) return new Client(origin, TIMEOUTS);
+    if (!this.proxies.httpProxy && !this.proxies.httpsProxy) return new Pool(origin, TIMEOUTS);
     const { default: ProxyAgent } = await import("undici/lib/dispatcher/env-http-proxy-agent.js");
     const { default: connect } = await import("undici/lib/api/api-connect.js");
     try {
       return new ProxyAgent({
         ...TIMEOUTS,
-        ...{ httpProxy, httpsProxy, noProxy: variable("NO_PROXY") },
+        ...this.proxies,
         // Most proxies refuse to tunnel plain HTTP, so only HTTPS is tunnelled.
         proxyTunnel: false,
         // A tunnel needs the method that undici's index would have added.

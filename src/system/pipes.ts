@@ -36,7 +36,10 @@ export class Pipes {
     const path = idle && existsSync(idle) ? idle : await this.makeFifo();
     const readEnd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     const fd = openSync(path, constants.O_WRONLY);
-    const take = (length: number): true => (sink(this.buffer.subarray(0, length)), true);
+    const take = (length: number): true => {
+      sink(this.buffer.subarray(0, length));
+      return true;
+    };
     const options = { fd: readEnd, writable: false, onread: { buffer: this.buffer, callback: take } };
     const reader = new Socket(options);
     reader.on("error", () => reader.destroy()).on("close", () => this.readers.delete(reader));

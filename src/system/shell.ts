@@ -60,7 +60,10 @@ export class Shell {
     const bash: Command = ["bash", "-c", "--", processes.tagged(command)];
     const [file, ...args] = sandbox?.wrap(bash) ?? bash;
     const { pid, stop, ...child } = await processes.start(file, args, launch);
-    const exited = child.exited.then(({ code }) => (pipe.drain(), code));
+    const exited = child.exited.then(({ code }) => {
+      pipe.drain();
+      return code;
+    });
     if (pid === undefined) {
       const { failure = "" } = await child.exited;
       const tooLong = "The command is too long for the system. Split it into parts under 100 KB.";

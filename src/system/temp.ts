@@ -1,5 +1,5 @@
 import { chmodSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { codeOf, unfinished } from "../core/endings.js";
 
 /** A run's private temporary folder, made on first use. */
@@ -8,10 +8,10 @@ export class Temp {
   made?: string;
   private count = 0;
 
-  constructor(private readonly env: Readonly<NodeJS.ProcessEnv>) {}
+  constructor(private readonly parent: string) {}
 
   get dir(): string {
-    const parent = resolve(this.env.TMPDIR || "/tmp");
+    const { parent } = this;
     // A command may have cleared it away.
     if (this.made && !existsSync(this.made)) this.made = undefined;
     try {

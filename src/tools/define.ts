@@ -31,6 +31,7 @@ export interface ToolContext {
   limits: Limits;
   emit: Emit;
   skills: Skill[];
+  tavilyBaseUrl: string;
   tavilyKey?: string;
   /** Present when an editing tool is on offer. */
   changes?: Changes;

@@ -1,4 +1,3 @@
-import { type Env, numberSetting } from "../config/env.js";
 import type { Secrets } from "../config/secrets.js";
 import { formatBytes, head, tail } from "../core/text.js";
 import type { Captured, SavedOutput } from "../system/capture.js";
@@ -23,13 +22,18 @@ export interface Output extends Partial<Captured> {
   paged?: boolean;
 }
 
-export function readLimits(env: Env): Limits {
-  const tool = numberSetting(env, "AGENT_LOOP_MAX_TOOL_OUTPUT");
+export function outputLimits({
+  maxFileOutput,
+  maxToolOutput,
+}: {
+  maxFileOutput?: number;
+  maxToolOutput?: number;
+}): Limits {
   const bytes = (size = 51_200): Limit => ({ size: Math.ceil(size), measure: (text) => Buffer.byteLength(text) });
   return {
-    file: bytes(numberSetting(env, "AGENT_LOOP_MAX_FILE_OUTPUT")),
-    large: bytes(tool),
-    other: { size: Math.ceil(tool ?? 12_000), measure: (text) => text.length },
+    file: bytes(maxFileOutput),
+    large: bytes(maxToolOutput),
+    other: { size: Math.ceil(maxToolOutput ?? 12_000), measure: (text) => text.length },
   };
 }
 
@@ -71,7 +75,7 @@ const cutLine = (line: string): string =>
     ? `${head(line, MAX_LINE_CHARS * 0.75)}[truncated: ${line.length - MAX_LINE_CHARS} characters]${tail(line, MAX_LINE_CHARS * 0.25)}`
     : line;
 
-/** The one seam: masks a result, then keeps its start and end and says where the rest is. */
+/** Masks a result, then keeps its start and end and says where the rest is. */
 export function truncate(output: Output, limit: Limit, { secrets, temp }: { secrets: Secrets; temp: Temp }): string {
   if (output.paged) return output.text;
   const text = secrets.mask(output.text);

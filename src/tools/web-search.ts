@@ -1,5 +1,4 @@
-import { setting } from "../config/env.js";
-import { endpoint, parseUrl } from "../config/host.js";
+import { endpoint } from "../config/host.js";
 import { sleep, timeLimit } from "../core/abort.js";
 import { messageOf } from "../core/endings.js";
 import { asArray, asObject, asString, type JsonObject, parseJson } from "../core/json.js";
@@ -28,7 +27,7 @@ export const webSearch = defineTool({
 
 async function askTavily(
   query: string,
-  { env, http, tavilyKey, emit, secrets }: ToolContext,
+  { http, tavilyBaseUrl, tavilyKey, emit, secrets }: ToolContext,
   signal: AbortSignal,
 ): Promise<JsonObject> {
   const unavailable = (reason: string): ToolError => {
@@ -36,10 +35,7 @@ async function askTavily(
     return new ToolError(`Web search is unavailable: ${reason} Go on without it.`);
   };
   if (!tavilyKey) throw unavailable("there is no Tavily key (TAVILY_API_KEY, or tavilyApiKey: in auth.yaml).");
-  const url = endpoint(
-    parseUrl(setting(env, "TAVILY_BASE_URL") ?? "https://api.tavily.com", "TAVILY_BASE_URL"),
-    "search",
-  );
+  const url = endpoint(new URL(tavilyBaseUrl), "search");
   const body = JSON.stringify({ query: query.toWellFormed(), max_results: 5 });
 
   for (let tries = 0; ; tries++) {

@@ -47,7 +47,7 @@ test("compaction fits, keeps the task and never parts a call from its result", a
       expect(tokensIn(result) - tokensIn([...pinned])).toBeLessThanOrEqual(room);
       const body = requestBody(
         { system: "s", tools: [], messages: result },
-        { model: "m", openRouter: true, stripped: new WeakSet() },
+        { model: "m", profile: {}, stripped: new WeakSet() },
       );
       expect(faultIn(JSON.parse(body))).toBeUndefined();
     }),

@@ -113,7 +113,10 @@ describe.concurrent("compaction", () => {
 describe.concurrent("the catalogue", () => {
   test("is fetched only for a long conversation, and kept for a day", async () => {
     const w = await world(undefined, { models });
-    const fetches = async (tokens) => (await w.run(TASK, { input: text(tokens) }), w.host.others.length);
+    const fetches = async (tokens) => {
+      await w.run(TASK, { input: text(tokens) });
+      return w.host.others.length;
+    };
     expect([await fetches(5000), await fetches(9000), await fetches(9000)]).toEqual([0, 1, 1]);
     await w.shell("touch -t 202001010000 ~/.cache/agent-loop/*");
     expect(await fetches(9000)).toBe(2);

@@ -24,9 +24,17 @@ async function chat(w, args = "", options?) {
     expect(t.raw().lastIndexOf("\x1b[?25h")).toBeGreaterThan(t.raw().lastIndexOf("\x1b[?25l"));
     return code;
   };
-  const enter = async (line, expected) => (t.type(`${line}\r`), await t.see(expected), ready());
+  const enter = async (line, expected) => {
+    t.type(`${line}\r`);
+    await t.see(expected);
+    await ready();
+  };
+  const quit = async () => {
+    t.type(CTRL_D);
+    expect(await ended()).toBe(0);
+  };
   await ready();
-  return { ...t, ready, ended, enter, quit: async () => (t.type(CTRL_D), expect(await ended()).toBe(0)) };
+  return { ...t, ready, ended, enter, quit };
 }
 
 describe.concurrent("-i", () => {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { isRunning, ROOT, world } from "../support/cli.js";
-import { call, calls, say, sh } from "../support/replies.js";
+import { call, calls, delta, event, hang, say, sh } from "../support/replies.js";
 
 test("a TypeScript program uses the packed library to run two agents at once", async () => {
   const script = ({ body }) => {
@@ -37,4 +37,37 @@ test("a TypeScript program uses the packed library to run two agents at once", a
     untouched: true,
   });
   expect(isRunning(w.read("b/pid"))).toBe(false);
+});
+
+test.for([
+  ["sandBox: true", "The nearest is sandbox"],
+  ["sandbox: 'yes'", "sandbox takes true or false"],
+  ["tools: 'grep'", "tools takes a list"],
+  ["maxRounds: '3'", "maxRounds takes a whole number"],
+  ["quiet: true", 'no option "quiet"'],
+  ["build: true, plan: true", "Only one of build, plan and tools"],
+  ["customTools: [{ name: 'x' }]", "customTools takes"],
+  ["signal: true", "AbortSignal"],
+])("the option %s is refused before any request", async ([option, text]) => {
+  const w = await world();
+  const { exit_code, error } = await w.library(`print(await runAgent({ prompt: "x", model: "m", ${option} }))`);
+  expect([exit_code, error.kind, w.host.connections]).toEqual([2, "usage", 0]);
+  expect(error.message).toContain(text);
+});
+
+test("an option that is undefined or off is no option", async () => {
+  const options = "sandbox: undefined, build: false, plan: true, timeout: 60";
+  const result = await (await world()).library(`print(await runAgent({ prompt: "x", model: "m", ${options} }))`);
+  expect(result).toMatchObject({ exit_code: 0, answer: "ok" });
+});
+
+test("fifty runs on one signal draw no warning, and all end with it", async () => {
+  const w = await world([hang(event(delta({ content: "so far" })))]);
+  const codes = await w.library(`
+    const controller = new AbortController();
+    let begun = 0;
+    const onEvent = ({ type }) => type === "text" && ++begun === 50 && controller.abort();
+    const run = () => runAgent({ prompt: "x", model: "m", signal: controller.signal, onEvent });
+    print((await Promise.all(Array.from({ length: 50 }, run))).map((result) => result.exit_code));`);
+  expect(codes).toEqual(Array(50).fill(130));
 });

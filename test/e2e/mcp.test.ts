@@ -50,7 +50,10 @@ describe.concurrent("--mcp-config", () => {
       stdio: ["ignore", "pipe", "ignore"],
     });
     const proxy = await startProxy();
-    onTestFinished(() => void (server.kill("SIGKILL"), proxy.server.close().closeAllConnections()));
+    onTestFinished(() => {
+      server.kill("SIGKILL");
+      proxy.server.close().closeAllConnections();
+    });
     let printed = "";
     while (!/^\d+$/m.test(printed)) printed += await once(server.stdout, "data");
     const url = `http://127.0.0.1:${/^\d+$/m.exec(printed)}/mcp`;

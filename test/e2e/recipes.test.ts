@@ -6,7 +6,10 @@ import { crowdedHost, recipes, writeLauncher } from "../support/recipes.js";
 import { call, refuse, say } from "../support/replies.js";
 
 const used = new Set();
-const recipe = (title) => (used.add(title), recipes[title]);
+const recipe = (title) => {
+  used.add(title);
+  return recipes[title];
+};
 
 /** A repository with a tagged main branch and one more commit on another, and `code` saved as ../recipe. */
 async function project(code, script, { files = {}, ...options } = {}) {

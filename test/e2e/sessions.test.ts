@@ -37,6 +37,13 @@ describe.concurrent("saving", () => {
     expect(await w.run([...TASK, "--session", "s"])).toMatchObject({ code: 2, kind: "config" });
   });
 
+  test("so is a user with no home at all", async () => {
+    const noEntry = 'require("node:os").homedir = () => { throw new Error("uv_os_homedir returned ENOENT"); };';
+    const w = await world(undefined, { files: { "no-entry.cjs": noEntry } });
+    const run = await w.shell('env -u HOME node -r ./no-entry.cjs "$CLI" -q -m m -p x');
+    expect(run).toMatchObject({ code: 0, stdout: "ok\n", stderr: expect.stringContaining("XDG_STATE_HOME") });
+  });
+
   test("so is a disk that fills up, and what was saved still resumes", async () => {
     const w = await world(({ body }) => (body.messages.length > 2 ? say("ok") : sh("seq 1500")));
     const run = await w.shell("ulimit -f 4; agent -q -m m -p x");
@@ -77,6 +84,12 @@ describe.concurrent("resuming", () => {
     ]);
     await w.run(["-r", rows[1][0].slice(0, 8), ...NEXT]);
     expect(w.prompts()[0]).toBe("old");
+  });
+
+  test("a session flag replaces AGENT_LOOP_NO_SESSION", async () => {
+    const w = await world(undefined, { env: { AGENT_LOOP_NO_SESSION: "1" } });
+    await w.run([...TASK, "--session", "s"]);
+    expect(sessionsOf(w)).toHaveLength(1);
   });
 
   test("--session creates or continues a name in this workspace, even down a pipe", async () => {

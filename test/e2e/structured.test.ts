@@ -91,3 +91,8 @@ describe.concurrent("--yes-no", () => {
     expect((await agent(undefined, ["--yes-no", ...SCHEMA])).code).toBe(2);
   });
 });
+
+test("an answer that is sent back shows in the activity", async () => {
+  const run = await agent([say("prose"), say("{}")], ["--json-schema", '{"type":"object"}']);
+  expect(run).toMatchObject({ code: 0, stderr: expect.stringContaining("› sent back · schema_failed") });
+});

@@ -1,15 +1,16 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ReplyBuilder } from "../../src/provider/chat/chat-reply.js";
+import { OPENROUTER } from "../../src/config/profiles.js";
+import { ChatReply } from "../../src/provider/chat/chat-reply.js";
 import { EventStream } from "../../src/provider/stream.js";
 import { delta, DONE, event } from "../support/replies.js";
 
 function parse(pieces) {
-  const builder = new ReplyBuilder();
+  const builder = new ChatReply({ model: "m", profile: OPENROUTER });
   const stream = new EventStream(builder);
   for (const piece of pieces) stream.write(Buffer.from(piece));
   stream.end();
-  return builder.build("m", true);
+  return builder.build();
 }
 
 const split = (whole, points) =>

@@ -81,6 +81,13 @@ export async function world(script = [say("ok")], { files = {}, env: extra = {},
     run: (args?, options?) => start(args, options).done,
     /** Runs a bash script in which `agent` is the CLI. */
     shell: (text, options = {}) => launch("bash", ["-c", `agent() { node "$CLI" "$@"; }; ${text}`], options).done,
+    /** Runs a module in which `runAgent` is the library's, and gives what it prints as JSON. */
+    async library(code) {
+      const source = `import * as library from "${ROOT}/dist/index.js"; const { runAgent } = library; const print = (value) => console.log(JSON.stringify(value)); ${code}`;
+      const run = await launch(process.execPath, ["--input-type=module", "-e", source], {}).done;
+      expect(run).toMatchObject({ code: 0, stderr: "" });
+      return JSON.parse(run.stdout);
+    },
     messages,
     results: contents("tool"),
     prompts: contents("user"),

@@ -41,7 +41,10 @@ export async function startHost(script, { models = [], routes = {}, window = Inf
     (await next(request))(response, request);
     request.answered = performance.now();
   });
-  server.on("connection", (socket) => (host.connections++, socket.setNoDelay()));
+  server.on("connection", (socket) => {
+    host.connections++;
+    socket.setNoDelay();
+  });
   await once(server.listen(0, "127.0.0.1"), "listening");
   host.url = `http://127.0.0.1:${server.address().port}/v1`;
   host.close = () => server.close().closeAllConnections();

@@ -17,7 +17,10 @@ export function terminal(world, script, { columns = 100, env = {} } = {}) {
     },
   );
   let raw = "";
-  child.onData((data) => ((raw += data), emulator.write(data)));
+  child.onData((data) => {
+    raw += data;
+    emulator.write(data);
+  });
 
   function screen() {
     const { active } = emulator.buffer;

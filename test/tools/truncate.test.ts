@@ -7,21 +7,21 @@ import { Temp } from "../../src/system/temp.js";
 import { Boundary } from "../../src/tools/boundary.js";
 import { chooseTimeout } from "../../src/tools/shell/job-result.js";
 import { read } from "../../src/tools/files/read.js";
-import { readLimits, truncate } from "../../src/tools/truncate.js";
+import { outputLimits, truncate } from "../../src/tools/truncate.js";
 import { KEY, scratch } from "../support/cli.js";
 
 const workspace = scratch();
 const boundary = new Boundary({ workspace, roots: [workspace], readable: () => [] });
-const context = { boundary, secrets: new Secrets(), temp: new Temp({ TMPDIR: workspace }) };
+const context = { boundary, secrets: new Secrets(), temp: new Temp(workspace) };
 const repeated = (units, max) =>
   fc.tuple(fc.constantFrom(...units), fc.integer({ min: 0, max })).map(([unit, n]) => unit.repeat(n));
 
 test("truncation stays within its bounds, is never silent and never shows part of a key", () => {
   const texts = fc.array(repeated(["x", "é", "😀", "\n", "line\n", `${KEY} `], 4000)).map((parts) => parts.join(""));
-  const sizes = fc.oneof(fc.constant(undefined), fc.integer({ min: 600, max: 99_999 }).map(String));
+  const sizes = fc.oneof(fc.constant(undefined), fc.integer({ min: 600, max: 99_999 }));
   fc.assert(
     fc.property(texts, sizes, fc.constantFrom("large", "other"), (text, size, kind) => {
-      const limit = readLimits({ AGENT_LOOP_MAX_TOOL_OUTPUT: size })[kind];
+      const limit = outputLimits({ maxToolOutput: size })[kind];
       const capture = new Capture(context.temp, limit.size);
       const bytes = Buffer.from(text);
       for (let i = 0; i < bytes.length; i += 50_000) capture.write(bytes.subarray(i, i + 50_000));
@@ -50,7 +50,7 @@ test("paging with read yields each line once", async () => {
       sizes,
       async (lines, eol, limit, size) => {
         writeFileSync(`${workspace}/f`, lines.join(eol) + (lines.at(-1) && limit % 2 ? "" : eol));
-        const limits = readLimits({ AGENT_LOOP_MAX_FILE_OUTPUT: String(size) });
+        const limits = outputLimits({ maxFileOutput: size });
         const seen = [];
         for (let offset = 1; offset;) {
           const { text } = await read.run(

@@ -1,72 +1,50 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "../../core/json.js";
 import type { Reasoning } from "../../core/messages.js";
-import type { RawCall, Reply } from "../../core/model.js";
-import { NO_USAGE, type Usage } from "../../core/usage.js";
-import { ThinkFilter } from "../think.js";
+import type { RawCall } from "../../core/model.js";
+import type { WireSettings } from "../protocol.js";
+import { type Finish, ReplyBuilder } from "../reply-builder.js";
 
 const LENGTH_REASONS = /^((model_)?length|max_(output_)?tokens|model_context_window_exceeded)$/i;
+/** OpenRouter's, vLLM's and DeepSeek's. */
+const BROKEN_REASONS = /^(error|abort|insufficient_system_resource)$/;
+
+function finishOf(reason: string): Finish {
+  if (LENGTH_REASONS.test(reason)) return "cut";
+  if (BROKEN_REASONS.test(reason)) return "broken";
+  if (reason === "content_filter") return "filtered";
+  return reason === "tool_calls" ? "calls" : "whole";
+}
 
 interface PartialCall extends RawCall {
   index?: number;
 }
 
-/** Builds one reply from its chunks. A whole, unstreamed reply is a single chunk. */
-export class ReplyBuilder {
-  finishReason = "";
-  error?: unknown;
-  usage: Usage = { ...NO_USAGE, requests: 1 };
-  hasUsage = false;
-  /** Grows with every kind of model output, and with nothing else. */
-  progress = 0;
-
-  private text = "";
-  private unseen = "";
-  private cut = false;
-  private readonly think = new ThinkFilter();
-  private readonly calls: PartialCall[] = [];
+/** Reads the chunks of a chat completion. */
+export class ChatReply extends ReplyBuilder {
+  protected readonly calls: PartialCall[] = [];
   private readonly details: JsonObject[] = [];
   private reasoningContent?: string;
+
+  constructor(private readonly settings: WireSettings) {
+    super();
+  }
 
   add(chunk: JsonObject): void {
     const choice = asObject(asArray(chunk.choices)[0]);
     const delta = asObject(choice.delta ?? choice.message);
     this.error ??= chunk.error ?? choice.error ?? undefined;
     this.addUsage(chunk.usage ?? choice.usage);
-    this.finishReason = asString(choice.finish_reason) || this.finishReason;
     // OpenRouter says "tool_calls" for a call that was cut off; only the native reason tells.
-    this.cut ||= [choice.finish_reason, choice.native_finish_reason].some((why) => LENGTH_REASONS.test(asString(why)));
+    if (LENGTH_REASONS.test(asString(choice.native_finish_reason))) this.finish = "cut";
+    if (choice.finish_reason && this.finish !== "cut") this.finish = finishOf(asString(choice.finish_reason));
 
-    const content = textOf(delta.content);
-    this.addText(this.think.push(content));
-    this.progress += content.length + (asString(delta.reasoning) || asString(delta.reasoning_content)).length;
+    this.addText(textOf(delta.content));
+    this.progress += (asString(delta.reasoning) || asString(delta.reasoning_content)).length;
     if (typeof delta.reasoning_content === "string") {
       this.reasoningContent = (this.reasoningContent ?? "") + delta.reasoning_content;
     }
     for (const detail of asArray(delta.reasoning_details)) this.addDetail(asObject(detail));
     for (const call of asArray(delta.tool_calls)) this.addCall(asObject(call), choice.delta === undefined);
-  }
-
-  /** The text that has come since the last call. */
-  takeText(): string {
-    const text = this.unseen;
-    this.unseen = "";
-    return text;
-  }
-
-  build(model: string, openRouter: boolean): Reply {
-    this.addText(this.think.end());
-    return {
-      text: this.text,
-      calls: this.calls,
-      cut: this.cut,
-      promptTokens: this.usage.input_tokens,
-      reasoning: this.reasoning(model, openRouter),
-    };
-  }
-
-  private addText(text: string): void {
-    this.text += text;
-    this.unseen += text;
   }
 
   /** Some hosts send usage twice, so the last one stands. */
@@ -118,10 +96,15 @@ export class ReplyBuilder {
   }
 
   /** A host gets back only the fields that it sent itself: Groq refuses what DeepSeek requires. */
-  private reasoning(model: string, openRouter: boolean): Reasoning | undefined {
-    const fields: JsonObject = {};
-    if (openRouter && this.details.length > 0) fields.reasoning_details = this.details;
-    if (!openRouter && this.reasoningContent !== undefined) fields.reasoning_content = this.reasoningContent;
+  protected reasoning(): Reasoning | undefined {
+    const { model, profile } = this.settings;
+    const sent = {
+      reasoning_details: this.details.length > 0 ? this.details : undefined,
+      reasoning_content: this.reasoningContent,
+    };
+    const fields = Object.fromEntries(
+      Object.entries(sent).filter(([name, value]) => value !== undefined && profile.reasoningFields.includes(name)),
+    );
     return Object.keys(fields).length > 0 || this.calls.some((call) => call.reasoning) ? { model, fields } : undefined;
   }
 }

@@ -2,25 +2,12 @@ import { basename } from "node:path";
 import { asArray, asObject, type JsonObject } from "../../core/json.js";
 import type { AssistantMessage, Attachment, Message, Reasoning } from "../../core/messages.js";
 import type { ModelRequest } from "../../core/model.js";
-
-/** How requests are written. A refusal can change some of it for the rest of the run. */
-export interface WireSettings {
-  model: string;
-  openRouter: boolean;
-  sessionId: string;
-  effort?: string;
-  maxTokens?: number;
-  maxTokensField: "max_tokens" | "max_completion_tokens";
-  /** Messages whose stored reasoning the host has rejected. */
-  stripped: WeakSet<Message>;
-  /** The host has rejected `response_format`. */
-  noFormat?: boolean;
-}
+import { sendsFormat, type WireSettings } from "../protocol.js";
 
 const CACHE_MARK = { type: "ephemeral" };
 
 export function requestBody(request: ModelRequest, settings: WireSettings): string {
-  const { model, maxTokens, maxTokensField } = settings;
+  const { model, profile, maxTokens, maxTokensField } = settings;
   const tools = request.tools.map(({ name, description, parameters }) => ({
     type: "function",
     function: { name, description, parameters },
@@ -31,7 +18,7 @@ export function requestBody(request: ModelRequest, settings: WireSettings): stri
   );
   const messages = [
     { role: "system", content: request.system },
-    ...(settings.openRouter ? request.messages : joinUserTurns(request.messages)).map((message) =>
+    ...(profile.joinsUserTurns ? joinUserTurns(request.messages) : request.messages).map((message) =>
       wireMessage(message, settings, thinks),
     ),
   ];
@@ -39,18 +26,14 @@ export function requestBody(request: ModelRequest, settings: WireSettings): stri
     model,
     stream: true,
     [maxTokensField]: maxTokens,
-    ...(settings.openRouter ? openRouterFields(settings, request) : openAiFields(settings)),
+    ...(profile.openRouterApi ? openRouterFields(settings, request) : openAiFields(settings)),
     response_format: sendsFormat(request, settings)
       ? { type: "json_schema", json_schema: { name: "answer", schema: request.schema } }
       : undefined,
     ...(tools.length > 0 && { tools, tool_choice: request.toolsOff ? "none" : undefined }),
-    messages: settings.openRouter && cachesByBlock(model) ? markBlocks(messages) : messages,
+    messages: profile.openRouterApi && cachesByBlock(model) ? markBlocks(messages) : messages,
   });
 }
-
-/** Beside tools, many hosts would hold every reply to the schema, and no tool could be called. */
-export const sendsFormat = ({ schema, tools }: ModelRequest, { noFormat }: WireSettings): boolean =>
-  schema?.type === "object" && tools.length === 0 && !noFormat;
 
 /** Strict hosts refuse half a surrogate pair, even an escaped one. */
 const stringify = (value: unknown): string =>

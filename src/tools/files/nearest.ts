@@ -1,3 +1,5 @@
+import { similarity } from "../../core/text.js";
+
 const MAX_SHOWN_LINES = 20;
 const COMPARED_CHARS = 200;
 
@@ -12,11 +14,10 @@ export function nearestText(content: Buffer, wanted: string): string {
   const wantedLines = wanted.split("\n");
   // The longest line says most about where the text was meant to be.
   const anchor = wantedLines.reduce((best, line) => (line.trim().length > best.trim().length ? line : best));
-  const target = pairs(anchor);
+  const target = compared(anchor);
   let best = { index: -1, score: 0.4 };
   for (const [index, line] of lines.entries()) {
-    const own = pairs(line);
-    const score = (2 * [...own].filter((pair) => target.has(pair)).length) / (own.size + target.size);
+    const score = similarity(compared(line), target);
     if (score > best.score) best = { index, score };
   }
   if (best.index < 0) return "Nothing in the file is like it. Read the file and copy the text exactly.";
@@ -25,11 +26,4 @@ export function nearestText(content: Buffer, wanted: string): string {
   return `Copy the text exactly, whitespace included. The nearest, from line ${first + 1}:\n${shown.join("\n")}`;
 }
 
-function pairs(line: string): Set<number> {
-  const text = line.trim();
-  const found = new Set<number>();
-  for (let i = 1; i < Math.min(text.length, COMPARED_CHARS); i++) {
-    found.add(text.charCodeAt(i - 1) * 8191 + text.charCodeAt(i));
-  }
-  return found;
-}
+const compared = (line: string): string => line.trim().slice(0, COMPARED_CHARS);

@@ -1,18 +1,13 @@
 import { usageError } from "../core/endings.js";
 import { BUILD_TOOLS, DEFAULT_TOOLS } from "../tools/builtin.js";
 import type { ToolDefinition } from "../tools/define.js";
-import type { RunOptions } from "./options.js";
+import type { Options } from "./table.js";
 
-export type ToolChoice = Pick<RunOptions, "build" | "plan" | "tools">;
+type ToolChoice = Pick<Options, "build" | "plan" | "tools">;
 
-export const choosesTools = ({ build, plan, tools }: ToolChoice): boolean => Boolean(build || plan || tools);
-
-export const defaultRounds = (choice: ToolChoice): number => (choosesTools(choice) ? 100 : 8);
+export const defaultRounds = ({ build, plan, tools }: ToolChoice): number => (build || plan || tools ? 100 : 8);
 
 export function chooseTools({ build, plan, tools }: ToolChoice): ToolDefinition[] {
-  if ([build, plan, tools].filter(Boolean).length > 1) {
-    throw usageError("Only one of --build, --plan and --tools can be given.");
-  }
   if (build) return BUILD_TOOLS;
   if (plan) return BUILD_TOOLS.filter((tool) => !tool.mutates);
   if (!tools) return DEFAULT_TOOLS;

@@ -1,0 +1,99 @@
+import { realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Env } from "../config/env.js";
+import { type Folders, userFolders } from "../config/folders.js";
+import { chooseHost, type Host, withKey } from "../config/host.js";
+import { findKey, type KeySources, readDotenv } from "../config/keys.js";
+import { Secrets } from "../config/secrets.js";
+import { usageError } from "../core/endings.js";
+import type { Emit } from "../core/events.js";
+import type { AnswerSchema } from "../gates/schema-gate.js";
+import { RECOMMENDED } from "../provider/free.js";
+import { type Proxies, proxiesIn } from "../system/http.js";
+import { readNamedText } from "../system/input.js";
+import type { ToolDefinition } from "../tools/define.js";
+import { parseMcpConfig, type ServerConfig } from "../tools/mcp/mcp-config.js";
+import { webSearch } from "../tools/web-search.js";
+import { answerSchema } from "./answer-schema.js";
+import { type Layers, mergeLayers } from "./merge.js";
+import type { Options } from "./table.js";
+import { chooseTools, defaultRounds } from "./toolset.js";
+
+/** The options, with the workspace and the host that they lead to. Enough for the lists, which need no model. */
+export interface BaseConfig extends Options, KeySources {
+  bare: boolean;
+  folders: Folders;
+  host: Host;
+  proxies: Proxies;
+  secrets: Secrets;
+}
+
+/** All that a run needs to know. Code that gets one has nothing left to check or to look up in the environment. */
+export interface Config extends BaseConfig {
+  model: string;
+  maxRounds: number;
+  /** Real paths of the workspace and each `--add-dir`. */
+  roots: string[];
+  /** The built-in tools on offer. */
+  toolset: ToolDefinition[];
+  /** The library user's own tools. */
+  ownTools: ToolDefinition[];
+  mcpServers: ServerConfig[];
+  answerSchema?: AnswerSchema;
+  tavilyKey?: string;
+}
+
+export async function resolveBase(layers: Layers, emit: Emit, needsKey: boolean): Promise<BaseConfig> {
+  const options = mergeLayers(layers);
+  const env: Env = layers.env;
+  const workspace = realFolder(options.cwd, "The workspace");
+  const { values: dotenv, assignments } = await readDotenv(workspace, emit);
+  const sources = { env, workspace, dotenv, bare: options.bare ?? false, folders: userFolders(env) };
+  const keyless = chooseHost(options, env);
+  const host = needsKey ? await withKey(keyless, sources) : keyless;
+  const secrets = new Secrets({ [host.profile.keyVariable]: host.key }, env, dotenv, ...assignments);
+  return { ...options, ...sources, host, secrets, proxies: proxiesIn(env) };
+}
+
+export async function resolveConfig(layers: Layers, emit: Emit, signal: AbortSignal): Promise<Config> {
+  const options = mergeLayers(layers);
+  const toolset = chooseTools(options);
+  // A missing model is reported ahead of a missing key.
+  const model = chooseModel(options);
+  const base = await resolveBase(layers, emit, true);
+  const { workspace, env, addDir = [], customTools = [], mcpConfig } = base;
+  const searches = toolset.includes(webSearch) || options.interactive;
+  const tavilyKey = searches ? await findKey("TAVILY_API_KEY", base) : undefined;
+  base.secrets.learn({ TAVILY_API_KEY: tavilyKey });
+  return {
+    ...base,
+    model,
+    toolset,
+    tavilyKey,
+    maxRounds: options.maxRounds ?? defaultRounds(options),
+    roots: [workspace, ...addDir.map((folder) => realFolder(folder, "--add-dir", workspace))],
+    ownTools: customTools.length > 0 ? (await import("../tools/custom.js")).customTools(customTools, toolset) : [],
+    mcpServers:
+      mcpConfig === undefined ? [] : parseMcpConfig(mcpConfig, await readNamedText(mcpConfig, workspace, signal), env),
+    answerSchema: await answerSchema(options, workspace, signal),
+  };
+}
+
+function chooseModel({ model, interactive, baseUrl }: Options): string {
+  if (model) return model;
+  if (interactive && baseUrl === undefined) return RECOMMENDED[0];
+  throw usageError(
+    "No model is chosen.",
+    "Pass -m or set AGENT_LOOP_MODEL; agent-loop --list-free-models shows free ones.",
+  );
+}
+
+export function realFolder(path: string, what: string, base = "."): string {
+  try {
+    const folder = resolve(base, path);
+    if (path !== "" && statSync(folder).isDirectory()) return realpathSync.native(folder);
+  } catch {
+    // Missing and forbidden get the same advice.
+  }
+  throw usageError(`${what}, ${path}, is not a folder that can be opened.`, "Check the path.");
+}

@@ -1,0 +1,228 @@
+import * as value from "./values.js";
+
+/** One option. Its name gives its flag: `maxRounds` is `--max-rounds`. */
+export interface Option {
+  type: value.ValueType;
+  short?: string;
+  /** What follows the flag, as the help shows it. A switch has none. */
+  argument?: string;
+  help?: string;
+  /** The help for the flag's `--no-` form, where that is worth showing. */
+  offHelp?: string;
+  /** The environment variable that sets it. */
+  variable?: string;
+  default?: unknown;
+  /** Where it can be given, if not in both the flags and the library. */
+  only?: "cli" | "library" | "environment";
+  /** Options of one choice are alternatives: a layer may name one, and that replaces what earlier layers named. */
+  choice?: "tools" | "session";
+  /**
+   * What becomes of it when a session is resumed. `saved`: the session keeps it. `enforced`: once on, it stays on.
+   * `dropped`: it served one run. Any other option is repeated in the printed command that resumes a run.
+   */
+  resume?: "saved" | "enforced" | "dropped";
+}
+
+type Rows = Record<string, Option>;
+
+const TASK = {
+  prompt: {
+    type: value.text,
+    short: "p",
+    argument: "text",
+    resume: "dropped",
+    help: "the task; piped input is added to it, or is the task",
+  },
+  interactive: { type: value.onOff, short: "i", only: "cli", help: "hold a conversation in the terminal instead" },
+  file: {
+    type: value.texts,
+    short: "f",
+    argument: "path",
+    resume: "dropped",
+    help: "attach text, an image or a PDF; - requires stdin",
+  },
+  stdin: { type: value.onOff, default: true, only: "cli", offHelp: "leave stdin untouched" },
+  cwd: { type: value.text, short: "C", argument: "dir", default: ".", help: "act as if started there" },
+  appendSystemPrompt: { type: value.text, argument: "text", help: "add instructions" },
+  bare: {
+    type: value.onOff,
+    resume: "enforced",
+    help: "take nothing from the workspace's settings (for untrusted checkouts)",
+  },
+} as const satisfies Rows;
+
+const MODEL = {
+  model: {
+    type: value.slug,
+    short: "m",
+    argument: "slug",
+    variable: "AGENT_LOOP_MODEL",
+    resume: "saved",
+    help: "the model, or free for a chain of free ones",
+  },
+  fallbackModel: {
+    type: value.commaList,
+    argument: "a,b",
+    help: "where to go on when a model is congested, down or withdrawn",
+  },
+  baseUrl: {
+    type: value.url,
+    argument: "url",
+    variable: "AGENT_LOOP_BASE_URL",
+    help: "another OpenAI-compatible host; its key is AGENT_LOOP_API_KEY",
+  },
+  reasoning: {
+    type: value.oneOf("none", "minimal", "low", "medium", "high", "xhigh", "max", "default"),
+    argument: "effort",
+    help: "none, minimal, low, medium, high, xhigh, max or default",
+  },
+  openRouterBaseUrl: { type: value.url, variable: "OPENROUTER_BASE_URL", only: "environment" },
+} as const satisfies Rows;
+
+const TOOLS = {
+  build: {
+    type: value.onOff,
+    choice: "tools",
+    resume: "saved",
+    help: "the coding tool set; changes are verified by the project's tests",
+  },
+  plan: {
+    type: value.onOff,
+    choice: "tools",
+    resume: "saved",
+    help: "the coding tool set without anything that writes or runs",
+  },
+  tools: {
+    type: value.commaList,
+    argument: "a,b",
+    choice: "tools",
+    resume: "saved",
+    help: "exactly these tools, or none",
+  },
+  addDir: { type: value.texts, argument: "dir", help: "let file tools into this folder too" },
+  sandbox: {
+    type: value.onOff,
+    resume: "enforced",
+    help: "confine commands and file tools: no network, no writes elsewhere (Linux)",
+  },
+  mcpConfig: { type: value.text, argument: "file", help: "add the tools of these MCP servers" },
+  verify: {
+    type: value.command,
+    argument: "command",
+    help: "the check that must pass, in any mode",
+    offHelp: "run no check",
+  },
+  skill: { type: value.texts, argument: "name", help: "load a skill up front" },
+  customTools: { type: value.toolList, only: "library" },
+  tavilyBaseUrl: {
+    type: value.url,
+    variable: "TAVILY_BASE_URL",
+    default: "https://api.tavily.com",
+    only: "environment",
+  },
+} as const satisfies Rows;
+
+const LIMITS = {
+  maxRounds: { type: value.count, argument: "n", help: "model replies (default: 8, or 100 with a tool flag)" },
+  timeout: { type: value.duration, argument: "duration", help: "for the whole run: 90, 90s, 5m or 1h" },
+  maxCost: { type: value.dollars, argument: "usd", help: "start no request once this much is spent" },
+  maxTokens: { type: value.count, argument: "n", help: "output tokens in each reply" },
+  maxContextTokens: { type: value.positive, variable: "AGENT_LOOP_MAX_CONTEXT_TOKENS", only: "environment" },
+  maxFileOutput: { type: value.positive, variable: "AGENT_LOOP_MAX_FILE_OUTPUT", only: "environment" },
+  maxToolOutput: { type: value.positive, variable: "AGENT_LOOP_MAX_TOOL_OUTPUT", only: "environment" },
+  stallSeconds: { type: value.positive, variable: "AGENT_LOOP_STALL_SECONDS", default: 300, only: "environment" },
+} as const satisfies Rows;
+
+const SESSIONS = {
+  continue: {
+    type: value.onOff,
+    short: "c",
+    choice: "session",
+    resume: "dropped",
+    help: "continue this workspace's latest session",
+  },
+  resume: {
+    type: value.text,
+    short: "r",
+    argument: "id",
+    choice: "session",
+    resume: "dropped",
+    help: "continue a session by its id, or a unique start of it",
+  },
+  session: {
+    type: value.sessionName,
+    argument: "name",
+    choice: "session",
+    resume: "dropped",
+    help: "create or continue a session under this name",
+  },
+  noSession: { type: value.onOff, variable: "AGENT_LOOP_NO_SESSION", choice: "session", help: "save nothing" },
+} as const satisfies Rows;
+
+const OUTPUT = {
+  outputFormat: {
+    type: value.oneOf("text", "json", "stream-json"),
+    argument: "format",
+    default: "text",
+    only: "cli",
+    help: "text (default), json or stream-json",
+  },
+  jsonSchema: {
+    type: value.schemaSource,
+    argument: "file or JSON",
+    help: "the answer must be JSON that is valid under it",
+  },
+  yesNo: { type: value.onOff, help: "print a reason; exit 0 for yes and 5 for no" },
+  quiet: {
+    type: value.onOff,
+    short: "q",
+    only: "cli",
+    resume: "dropped",
+    help: "no activity on stderr, only warnings and errors",
+  },
+  debug: { type: value.onOff, only: "cli", resume: "dropped", help: "add stack traces and request summaries" },
+} as const satisfies Rows;
+
+/** Each is done in place of a run. */
+export const ACTIONS = {
+  listFreeModels: { type: value.onOff, only: "cli", help: "the free models" },
+  listModels: { type: value.onOff, only: "cli", help: "all the other models" },
+  listSkills: { type: value.onOff, only: "cli", help: "the skills that can be loaded" },
+  listSessions: { type: value.onOff, only: "cli", help: "saved sessions, this workspace's first" },
+  quota: { type: value.onOff, only: "cli", help: "the key's spend, cap and free requests left" },
+} as const satisfies Rows;
+
+/** By their headings in the help. */
+export const GROUPS: Record<string, Rows> = {
+  "Task:": TASK,
+  "Model:": MODEL,
+  "Tools (default: read and Bash):": TOOLS,
+  "Limits:": LIMITS,
+  "Sessions (every run is saved):": SESSIONS,
+  "Output:": OUTPUT,
+  "Information:": ACTIONS,
+};
+
+const TABLE = { ...TASK, ...MODEL, ...TOOLS, ...LIMITS, ...SESSIONS, ...OUTPUT, ...ACTIONS };
+type Table = typeof TABLE;
+
+export type OptionName = keyof Table;
+export const OPTIONS: Record<OptionName, Option> = TABLE;
+export const OPTION_NAMES = Object.keys(TABLE) as OptionName[];
+
+type ValueOf<Name extends OptionName> = NonNullable<ReturnType<Table[Name]["type"]["parse"]>>;
+type NamesWith<Fields> = { [Name in OptionName]: Table[Name] extends Fields ? Name : never }[OptionName];
+
+/** Checked values. Those with a default are always there. */
+export type Options = { [Name in OptionName]?: ValueOf<Name> } & {
+  [Name in NamesWith<{ default: unknown }>]: ValueOf<Name>;
+};
+
+/** The options as a program passes them. */
+export type LibraryOptions = {
+  [Name in Exclude<OptionName, NamesWith<{ only: "cli" | "environment" }>>]?: Parameters<
+    Table[Name]["type"]["parse"]
+  >[0];
+};
+
+export const flagOf = (name: string): string => `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;

@@ -1,0 +1,86 @@
+import { userFolders } from "../config/folders.js";
+import type { Secrets } from "../config/secrets.js";
+import { usageError } from "../core/endings.js";
+import type { Emit } from "../core/events.js";
+import { type Layers, mergeLayers, savedOptions } from "../options/merge.js";
+import { type Config, realFolder, resolveConfig } from "../options/resolve.js";
+import type { Options } from "../options/table.js";
+import type { Settings } from "../sessions/entries.js";
+import { Session } from "../sessions/session.js";
+import { idByName, idByPrefix, latestId } from "../sessions/store.js";
+import type { Turn } from "./turn.js";
+import { STAND_IN } from "./user-message.js";
+
+export const mayResume = (options: Options): boolean =>
+  options.continue === true || options.resume !== undefined || options.session !== undefined;
+
+/**
+ * The session that the layers ask for, locked and loaded, and the configuration with what that session hands down.
+ * A run that resumes nothing may have `resolved` its configuration already.
+ */
+export async function openSession(
+  layers: Layers,
+  { emit, signal }: Turn,
+  resolved?: Config,
+): Promise<{ config: Config; session?: Session }> {
+  const session = await lockSession(layers, emit);
+  try {
+    const saved = session?.saved?.settings;
+    const withSession = { ...layers, session: saved && savedOptions(saved) };
+    if (saved?.otherHost && mergeLayers(withSession).baseUrl === undefined) {
+      throw usageError(
+        "This session was held with another host, and would now go to OpenRouter.",
+        "Pass --base-url or set AGENT_LOOP_BASE_URL.",
+      );
+    }
+    return { session, config: resolved ?? (await resolveConfig(withSession, emit, signal)) };
+  } catch (error) {
+    session?.close();
+    throw error;
+  }
+}
+
+async function lockSession(layers: Layers, emit: Emit): Promise<Session | undefined> {
+  const options = mergeLayers(layers);
+  if (options.noSession) return undefined;
+  const folders = userFolders(layers.env);
+  const workspace = realFolder(options.cwd, "The workspace");
+  let id: string | undefined;
+  if (options.session !== undefined) id = await idByName(workspace, options.session);
+  if (options.resume !== undefined) id = idByPrefix(folders, options.resume);
+  if (options.continue) id = latestId(folders, workspace);
+  const session = await Session.open({ folders, workspace, id, name: options.session, emit });
+  if (!session.saved) return session;
+
+  const { header, messages } = session.saved;
+  emit({ type: "info", message: `session: ${session.id}, ${messages.length} messages` });
+  if (header.workspace !== workspace) {
+    emit({ type: "warning", message: `This session began in ${header.workspace}, and goes on in ${workspace}.` });
+  }
+  if (messages.some(({ role, content }) => role === "user" && content.includes(STAND_IN))) {
+    emit({
+      type: "warning",
+      message: "An earlier input was too long to keep in this session. Give it again if it is still needed.",
+    });
+  }
+  return session;
+}
+
+export const settingsOf = (config: Config): Settings => ({
+  ...savedOptions(config),
+  model: config.model,
+  otherHost: !config.host.profile.openRouterApi,
+});
+
+/** A listener that saves what a resumed run will need. */
+export function recorder(session: Session, secrets: Secrets): Emit {
+  let masks = session.saved?.masks.length ?? 0;
+  return (event) => {
+    if (event.type !== "message" && event.type !== "context" && event.type !== "usage" && event.type !== "unverified") {
+      return;
+    }
+    if (secrets.made.size > masks) session.append({ type: "masks", names: [...secrets.made] });
+    masks = secrets.made.size;
+    session.append(event);
+  };
+}

@@ -1,0 +1,46 @@
+import type { Config } from "../options/resolve.js";
+import type { ToolContext } from "../tools/define.js";
+import { loadSkill } from "../tools/load-skill.js";
+import { preloadedSkills, projectInstructions, skillList } from "./instructions.js";
+
+const EDITING =
+  "Read code before you change it, keep changes small and in its style, and end by saying what you changed.";
+const PLANNING =
+  "You can only read. Study the code, then say exactly what you would change, file by file, and how to check it.";
+const SANDBOXED =
+  "Commands are sandboxed: no network, and only the workspace (not .git) and $TMPDIR can be written; .env looks empty. No command can reach another's processes or ports, so start and test a server within one.";
+
+export interface PromptParts {
+  hasTools: boolean;
+  /** What the gates want the model to know: about the work, and about the form of its answer. */
+  aboutWork?: string;
+  aboutAnswer?: string;
+}
+
+/** Says only what a model cannot guess. Nothing in it changes within a day, so that hosts can cache it. */
+export function systemPrompt(
+  config: Config,
+  context: ToolContext,
+  { hasTools, aboutWork, aboutAnswer }: PromptParts,
+): string {
+  const { skills, emit } = context;
+  const basics = [
+    "You run unattended in a script: nobody can answer questions.",
+    hasTools &&
+      "Call the tools to look at the files and do the work, with relative paths, several calls at once when you can.",
+    "Your last message is all the caller gets and may be piped into a file: give just what was asked for, or what went wrong.",
+  ];
+  const place = `Workspace: ${config.workspace} (${process.platform}). Date: ${new Date().toISOString().slice(0, 10)}.`;
+  const sections = [
+    `${basics.filter(Boolean).join(" ")}\n${place}`,
+    config.plan ? PLANNING : context.changes && EDITING,
+    context.hasShell && context.sandbox && SANDBOXED,
+    aboutWork,
+    config.toolset.includes(loadSkill) && skillList(skills),
+    ...projectInstructions(config, emit),
+    ...preloadedSkills(config.skill ?? [], skills, emit),
+    config.appendSystemPrompt,
+    aboutAnswer,
+  ];
+  return config.secrets.mask(sections.filter(Boolean).join("\n\n"));
+}
