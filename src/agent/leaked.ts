@@ -1,5 +1,8 @@
 import { asObject, asString, parseJson } from "../core/json.js";
+import type { Message } from "../core/messages.js";
 import type { RawCall, Reply } from "../core/model.js";
+import type { Tool } from "../core/tools.js";
+import { findTool } from "./calls.js";
 
 const CLOSE = "</tool_call>";
 /** Qwen sometimes leaves out the opening tag. */
@@ -13,7 +16,10 @@ const MAX_OPENINGS = 50;
  * Turns calls that a model wrote into its text into real ones. Only blocks that end the reply outside a code fence
  * and name an offered tool count: anything else may be markup that the model is merely quoting.
  */
-export function recoverLeakedCalls(reply: Reply, offered: (name: string) => boolean): Reply {
+export function recoverLeakedCalls(
+  reply: Reply,
+  { tools }: { tools: readonly Tool[]; messages: readonly Message[] },
+): Reply {
   const text = reply.text.trimEnd();
   const closed = text.endsWith(CLOSE);
   if (reply.calls.length > 0 || !(closed || reply.cut)) return reply;
@@ -21,7 +27,7 @@ export function recoverLeakedCalls(reply: Reply, offered: (name: string) => bool
     if (insideFence(text.slice(0, index))) continue;
     const blocks = text.slice(index, closed ? -CLOSE.length : undefined).split(BETWEEN_BLOCKS);
     const calls = blocks.flatMap((block) => parseBlock(block.replace(/^<tool_call>/, "").trim()) ?? []);
-    if (calls.length === blocks.length && calls.every(({ name }) => offered(name))) {
+    if (calls.length === blocks.length && calls.every(({ name }) => findTool(tools, name))) {
       return { ...reply, text: text.slice(0, index).trimEnd(), calls };
     }
   }

@@ -5,7 +5,7 @@ import { note } from "../core/messages.js";
 import type { Reply } from "../core/model.js";
 import { plural } from "../core/text.js";
 import type { Tool } from "../core/tools.js";
-import { findTool, planCalls, type PlannedCall } from "./calls.js";
+import { planCalls, type PlannedCall } from "./calls.js";
 import { dispatch } from "./dispatch.js";
 import { type Gate, passGates } from "./gate.js";
 import type { History } from "./history.js";
@@ -61,12 +61,12 @@ export async function runLoop(agent: Agent, signal: AbortSignal): Promise<Outcom
 }
 
 async function ask(
-  { window, system, tools, schema, maxRounds }: Agent,
+  { window, system, tools, schema, maxRounds, history }: Agent,
   round: number,
   signal: AbortSignal,
 ): Promise<Reply> {
   const reply = await window.complete({ round, system, tools, schema, toolsOff: round > maxRounds }, signal);
-  return recoverLeakedCalls(reply, (name) => findTool(tools, name) !== undefined);
+  return recoverLeakedCalls(reply, { tools, messages: history.messages });
 }
 
 function record(history: History, { text, reasoning }: Reply, planned: PlannedCall[]): void {

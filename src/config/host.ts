@@ -14,8 +14,9 @@ export function chooseHost(
   { baseUrl, openRouterBaseUrl }: { baseUrl?: string; openRouterBaseUrl?: string },
   env: Env,
 ): Host {
-  if (baseUrl === undefined)
+  if (baseUrl === undefined) {
     return { baseUrl: new URL(openRouterBaseUrl ?? "https://openrouter.ai/api/v1"), profile: OPENROUTER };
+  }
   return { baseUrl: new URL(baseUrl), profile: OTHER_HOST, key: sendable(setting(env, OTHER_HOST.keyVariable)) };
 }
 

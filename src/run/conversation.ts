@@ -108,8 +108,9 @@ export class Conversation {
       );
       const outcome = schemaGate?.present(ended) ?? ended;
       const mask = config.secrets.findMask(outcome.answer ?? "");
-      if (mask)
+      if (mask) {
         emit({ type: "warning", message: `The answer holds ${mask}, a mask, where the real text had a secret.` });
+      }
       return outcome;
     } finally {
       await check.settle();

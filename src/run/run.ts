@@ -60,7 +60,8 @@ export async function gatherInputs(
   else if (file.includes("-")) {
     throw usageError("-f - needs input on stdin, and there is none.", "Check the command that feeds it.");
   }
-  for (const input of inputs)
+  for (const input of inputs) {
     emit({ type: "info", message: `${input.name ?? "stdin"}: ${formatBytes(sizeOf(input))}` });
+  }
   return inputs;
 }

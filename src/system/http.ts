@@ -5,7 +5,6 @@ import request from "undici/lib/api/api-request.js";
 import Client from "undici/lib/dispatcher/client.js";
 import Pool from "undici/lib/dispatcher/pool.js";
 import { version } from "../../package.json";
-import type { Env } from "../config/env.js";
 import { abortable } from "../core/abort.js";
 import { startError } from "../core/endings.js";
 
@@ -27,7 +26,7 @@ export interface Proxies {
   noProxy: string;
 }
 
-export function proxiesIn(env: Env): Proxies {
+export function proxiesIn(env: Readonly<NodeJS.ProcessEnv>): Proxies {
   const variable = (name: string): string => env[name.toLowerCase()] || env[name] || "";
   // curl takes a bare host:port, so people write it that way.
   const proxy = (name: string): string => variable(name).replace(/^(?!$|\w+:\/\/)/, "http://");
