@@ -1,55 +1,106 @@
-import { asObject, asString, parseJson } from "../core/json.js";
+import { asArray, asObject, asString, parseJson } from "../core/json.js";
 import type { Message } from "../core/messages.js";
-import type { RawCall, Reply } from "../core/model.js";
+import type { Reply } from "../core/model.js";
+import { proseOf } from "../core/prose.js";
 import type { Tool } from "../core/tools.js";
 import { findTool } from "./calls.js";
+import { readMarkup, type WrittenCall } from "./markup.js";
 
-const CLOSE = "</tool_call>";
-/** Qwen sometimes leaves out the opening tag. */
-const OPENING = /<tool_call>|<function=/g;
-const BETWEEN_BLOCKS = /<\/tool_call>\s*(?=<tool_call>|<function=)/;
-const PARAMETER = /<parameter=([^>\s]+)>\n?([^]*?)\n?<\/parameter>/g;
-/** Keeps the search linear in a reply that quotes the markup over and over. */
-const MAX_OPENINGS = 50;
+/** A tag or token that is only ever written for a call. */
+const MARKER =
+  /<[^\s<>/]{0,20}(?:(?:tool|function)[_▁-]?(?:call|use|code)|function=|invoke name=|python_tag|start_action|action_start)|\[TOOL_?(?:CALL|REQUEST|USE)|<\|channel\|>\w+ to=|\bto=functions\./i;
+/** A marker, or a line that starts as neither a sentence nor Markdown does. */
+const START = new RegExp(`${MARKER.source}|^ {0,3}(?:[^\\w\\s\`#*>|"+-]|>>>|[\\w.-]{1,64}(?:[([{:]| ?[<{]))`, "gim");
+const FENCED_CALL = /^```tool_(?:code|call)s?\n[^`]*```$/m;
+const ONLY_FENCED_JSON = /^```json\n([^`]*)```$/;
+const EXAMPLE_FOLLOWS = /(for example|an example|e\.g\.|looks? like( this)?|such as)\W*$/i;
+const ABOUT_CALLS =
+  /(tool|function)[ _-]?(call|use)|\b(markup|hermes|harmony|ReAct format)\b|\bJSON\b.*\b(arguments|parameters)\b/i;
+const ASKS_TO_SEE =
+  /\b(example|sample|show|print|repeat|output|reply|answer|return|give|write|generate|convert|explain|what|how)\b/i;
+/** Keeps the search linear in a reply that quotes markup over and over. */
+const MAX_STARTS = 50;
 
 /**
- * Turns calls that a model wrote into its text into real ones. Only blocks that end the reply outside a code fence
- * and name an offered tool count: anything else may be markup that the model is merely quoting.
+ * Deals with calls that a model wrote into its text. Those that end the reply and have one reading become real calls,
+ * and any others a rejection. Markup that the reply explains or quotes, or that the user asked for, stays text.
  */
 export function recoverLeakedCalls(
   reply: Reply,
-  { tools }: { tools: readonly Tool[]; messages: readonly Message[] },
+  { tools, messages }: { tools: readonly Tool[]; messages: readonly Message[] },
 ): Reply {
+  if (reply.calls.length > 0 || tools.length === 0) return reply;
   const text = reply.text.trimEnd();
-  const closed = text.endsWith(CLOSE);
-  if (reply.calls.length > 0 || !(closed || reply.cut)) return reply;
-  for (const { index } of [...text.matchAll(OPENING)].slice(0, MAX_OPENINGS)) {
-    if (insideFence(text.slice(0, index))) continue;
-    const blocks = text.slice(index, closed ? -CLOSE.length : undefined).split(BETWEEN_BLOCKS);
-    const calls = blocks.flatMap((block) => parseBlock(block.replace(/^<tool_call>/, "").trim()) ?? []);
-    if (calls.length === blocks.length && calls.every(({ name }) => findTool(tools, name))) {
-      return { ...reply, text: text.slice(0, index).trimEnd(), calls };
-    }
+  const rejected = {
+    ...reply,
+    rejection: "It was written as text, so it did not run. Use the tool-calling interface.",
+  };
+  const soleArgument = (name: string): string => asString(asArray(findTool(tools, name)?.parameters.required)[0]);
+  const fitsTool = ({ name, args }: WrittenCall): boolean => {
+    const tool = findTool(tools, name);
+    const keys = Object.keys(args ?? {});
+    if (!tool || !args) return false;
+    return keys.length === 0
+      ? !soleArgument(name)
+      : keys.some((key) => key === "path" || key in asObject(tool.parameters.properties));
+  };
+
+  const fenced = ONLY_FENCED_JSON.exec(text)?.[1];
+  if (FENCED_CALL.test(text) || (fenced && readMarkup(fenced, 0, soleArgument).calls.some(fitsTool))) {
+    return isWanted(text, messages) ? reply : rejected;
+  }
+  let readTo = 0;
+  for (const start of startsIn(text, tools)) {
+    if (start < readTo) continue;
+    const { calls, end, broken } = readMarkup(text, start, soleArgument);
+    readTo = end;
+    const [before, opening, after] = [text.slice(0, start), text.slice(start, start + 200), text.slice(end)];
+    const marked = MARKER.exec(opening)?.index === 0 || MARKER.test(text.slice(start, end).split(/[{(]/, 1).join());
+    const named = /^\W*(?:name"\s*:\s*"|Action: *)([\w-]+)(?:"\s*,\s*"(?:arguments|parameters)"|\s+Action Input:)/.exec(
+      opening,
+    );
+    if (!marked && !calls.some(fitsTool) && !findTool(tools, named?.[1] ?? "")) continue;
+
+    const lead = before.slice(before.lastIndexOf("\n") + 1).trim();
+    const midSentence = /[^.!?:>。]$/.test(lead);
+    const sentenceGoesOn = /^( +[a-z]|[.,;"'])/.test(after) && !named && !/[>}]$/.test(text);
+    if (sentenceGoesOn || (midSentence && (after !== "" || calls.length === 0))) continue;
+    if (EXAMPLE_FOLLOWS.test(before.slice(-80)) || isWanted(text.slice(start), messages)) return reply;
+    const root = /<\/([\w-]+)>$/.exec(text.slice(-80))?.[1];
+    const isXmlDocument = !marked && root && !findTool(tools, root) && !/tool|call/i.test(root) && !text.includes("{");
+    if (isXmlDocument) return reply;
+    const readable = !broken && calls.length > 0 && calls.every(({ name }) => name !== "");
+    if (!readable || midSentence || after !== "") return rejected;
+    const recovered = calls.map(({ name, args = {} }) => ({ id: "", name, arguments: JSON.stringify(args) }));
+    return { ...reply, text: before.trimEnd(), calls: recovered };
   }
   return reply;
 }
 
-const insideFence = (before: string): boolean => (before.match(/^ {0,3}(```|~~~)/gm)?.length ?? 0) % 2 === 1;
+/** Where markup may start: outside code, outside any JSON value that is the whole reply, and near a tool's name. */
+function startsIn(text: string, tools: readonly Tool[]): number[] {
+  if (parseJson(text) !== undefined) return [0];
+  const starts: number[] = [];
+  for (const { 0: found, index } of proseOf(text).matchAll(START)) {
+    const near = text.slice(index, index + 200).toLowerCase();
+    if (MARKER.test(found) || tools.some(({ name }) => near.includes(name.toLowerCase()))) starts.push(index);
+    if (starts.length === MAX_STARTS) break;
+  }
+  return starts;
+}
 
-function parseBlock(block: string): RawCall | undefined {
-  const xmlName = /^<function=([^>\s]+)>/.exec(block)?.[1];
-  if (xmlName) {
-    if (block.replace(PARAMETER, "").includes(CLOSE)) return undefined;
-    const args = Object.fromEntries([...block.matchAll(PARAMETER)].map(([, name = "", value]) => [name, value]));
-    return { id: "", name: xmlName, arguments: JSON.stringify(args) };
-  }
-  const json = parseJson(block);
-  if (json === undefined) {
-    // Broken JSON that names a tool is a bad call to send back, not an answer to print.
-    const name = /^\{\s*"name"\s*:\s*"([^"]+)"/.exec(block)?.[1];
-    return name && !block.includes(CLOSE) ? { id: "", name, arguments: block } : undefined;
-  }
-  const { name, arguments: given, parameters } = asObject(json);
-  const args = given ?? parameters ?? {};
-  return { id: "", name: asString(name), arguments: typeof args === "string" ? args : JSON.stringify(args) };
+/** Whether the user asked to see such markup, or it is copied from an input or a tool's result. */
+function isWanted(markup: string, messages: readonly Message[]): boolean {
+  const given = messages.filter((message) => message.role === "tool" || (message.role === "user" && !message.note));
+  const prompt = given.findLast(({ role }) => role === "user")?.content ?? "";
+  const words = prompt
+    .slice(0, 2000)
+    .split(/\n\n<(?:stdin|file)/, 1)
+    .join();
+  const tag = /^(<[^<>]{1,40}>|\[\w+\]|Action:)/.exec(markup)?.[0];
+  const aboutMarkup = ABOUT_CALLS.test(words) || (tag !== undefined && words.includes(tag));
+  // A numbered read holds the markup's lines, but not the markup as a whole.
+  const lines = markup.split("\n", MAX_STARTS);
+  const copied = given.some(({ content = "" }) => lines.every((line) => content.includes(line)));
+  return copied || (aboutMarkup && ASKS_TO_SEE.test(words));
 }

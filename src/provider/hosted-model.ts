@@ -8,7 +8,7 @@ import { exchange, Stall } from "./exchange.js";
 import { HostFailure } from "./failure.js";
 import { Fallbacks } from "./fallback.js";
 import type { HostClient } from "./host-client.js";
-import { cutPromptWarning, emptiness } from "./inspect.js";
+import { emptiness, silentCut } from "./inspect.js";
 import type { WireSettings } from "./protocol.js";
 import { RetryPolicy } from "./retry-policy.js";
 
@@ -32,7 +32,6 @@ export interface ModelSetup {
 export class HostedModel implements Model {
   private wire: WireSettings;
   private readonly fallbacks: Fallbacks;
-  private warnedOfCut = false;
 
   constructor(private readonly setup: ModelSetup) {
     const [first, ...reserve] = setup.models;
@@ -129,14 +128,16 @@ export class HostedModel implements Model {
       costLimit?.add(builder.usage);
       emit({ type: "usage", usage: builder.usage });
     }
+    const overflow = this.wire.profile.mayCutPrompts && silentCut(request, builder.usage);
+    if (overflow) {
+      emit({ type: "warning", message: overflow.message });
+      return overflow;
+    }
     const reply = builder.build();
     showText();
     const empty = emptiness(reply, builder.finish);
     if (empty) return empty;
     costLimit?.afterReply(builder.usage);
-    const message = !this.wire.profile.mayCutPrompts || this.warnedOfCut ? undefined : cutPromptWarning(request, reply);
-    if (message) emit({ type: "warning", message });
-    this.warnedOfCut ||= message !== undefined;
     return reply;
   }
 }

@@ -37,8 +37,9 @@ export abstract class ReplyBuilder {
   }
 
   build(): Reply {
-    this.keep(this.think.end());
-    const { text, calls, finish, usage } = this;
+    this.keep(this.think.push("", true));
+    const { calls, finish, usage } = this;
+    const text = this.think.answerIn(this.text);
     return { text, calls, cut: finish === "cut", promptTokens: usage.input_tokens, reasoning: this.reasoning() };
   }
 

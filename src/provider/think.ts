@@ -1,38 +1,56 @@
-const OPEN = "<think>";
-const CLOSE = "</think>";
+import { proseOf } from "../core/prose.js";
 
-/** Drops a `<think>` block that opens a reply, wherever the stream splits its tags. */
+const NAME = "(?:\\w+:)?(?:think|thinking|thoughts?|reasoning)";
+const OPEN = `<${NAME}>|\\[THINK\\]|◁think▷|<\\|(?:START_THINKING|begin_of_thought)\\|>|<\\|channel(?:\\|>analysis<\\|message\\|>|>thought)`;
+const CLOSE = `</${NAME}>|\\[/THINK\\]|◁/think▷|<\\|(?:END_THINKING|end_of_thought|end)\\|>|<channel\\|>`;
+/** A tag that is the subject of a sentence opens nothing. */
+const OPENING = new RegExp(`^(?:${OPEN})(?! (?:is|and|tags?|blocks?|marks|opens|starts)\\b)`, "i");
+const CLOSING = new RegExp(CLOSE, "i");
+/** A tag that is quoted, or stands between words, closes nothing. */
+const LONE_CLOSING = new RegExp(`(?<![ "'(]|:\\n)(?:${CLOSE})(?![.,;:"')]| [a-z])`);
+const ANSWER_START = /^(<\|start\|>assistant|<\|channel\|>final<\|message\|>|<\|START_RESPONSE\|>)/;
+const ANSWER_END = /(?<!\s)<\|(return|end|END_RESPONSE)\|>\s*$/;
+/** Enough characters to tell any tag from text. */
+const LOOKAHEAD = 48;
+
+/** Drops the blocks of reasoning that open a reply, wherever the stream splits their tags. */
 export class ThinkFilter {
-  private state: "opening" | "thinking" | "closing" | "text" = "opening";
+  private state: "opening" | "thinking" | "text" = "opening";
   private held = "";
+  private dropped = false;
 
-  /** The part of the reply that is now known to be text. */
-  push(fragment: string): string {
+  /** The part of the reply that is known to be text. `last` releases what was held back in case it became a tag. */
+  push(fragment: string, last = false): string {
     if (this.state === "text") return fragment;
     this.held += fragment;
-    if (this.state === "opening") {
-      // White space waits unscanned: trimming all that is held for each blank fragment would take quadratic time.
-      if (fragment.trim() === "") return "";
+    // White space waits unscanned: trimming all that is held for each blank fragment would take quadratic time.
+    if (!last && this.state === "opening" && fragment.trim() === "") return "";
+    for (;;) {
+      if (this.state === "thinking") {
+        const end = CLOSING.exec(this.held);
+        this.held = this.held.slice(end ? end.index + end[0].length : -LOOKAHEAD);
+        if (!end) return "";
+        this.state = "opening";
+      }
       const start = this.held.trimStart();
-      if (start.startsWith(OPEN)) this.state = "thinking";
-      else if (OPEN.startsWith(start)) return "";
-    }
-    if (this.state === "thinking") {
-      const end = this.held.indexOf(CLOSE);
-      this.held = end < 0 ? this.held.slice(-CLOSE.length) : this.held.slice(end + CLOSE.length);
-      if (end < 0) return "";
-      this.state = "closing";
-    }
-    if (this.state === "closing") {
-      this.held = this.held.trimStart();
-      if (this.held === "") return "";
+      if (!last && start.length < LOOKAHEAD && /^([<[◁]|$)/.test(start)) return "";
+      const opening = OPENING.exec(start);
+      const tag = opening ?? ANSWER_START.exec(start);
+      if (!tag) break;
+      if (opening) this.state = "thinking";
+      this.held = start.slice(tag[0].length);
+      this.dropped = true;
     }
     this.state = "text";
-    return this.held;
+    return this.dropped ? this.held.trimStart() : this.held;
   }
 
-  /** What was held back in case it became a tag. */
-  end(): string {
-    return this.state === "opening" ? this.held : "";
+  /** The answer in all the text that came through. Reasoning whose opening tag was in the prompt shows only by its end. */
+  answerIn(text: string): string {
+    if (this.dropped) return text.replace(ANSWER_END, "");
+    const end = CLOSING.test(text) && LONE_CLOSING.exec(proseOf(text));
+    if (!end || new RegExp(OPEN, "i").test(text.slice(0, end.index))) return text;
+    const rest = new ThinkFilter();
+    return rest.push(text.slice(end.index + end[0].length).trimStart(), true).replace(ANSWER_END, "");
   }
 }

@@ -154,13 +154,4 @@ describe.concurrent("long input", () => {
     expect([(await ask(18_000)).code, (await ask(20_000)).code, w.host.requests.length]).toEqual([0, 2, 1]);
     expect(w.prompts()[0]).toContain(text(18_000));
   });
-
-  test("a host that counts far fewer tokens than were sent draws a warning", async () => {
-    const w = await world([say("ok", { usage: { prompt_tokens: 2048 } }), say("ok")]);
-    const ask = () => w.run([...TASK, "-q", "--base-url", w.host.url], { input: text(7000) });
-    expect([(await ask()).stderr, (await ask()).stderr]).toEqual([
-      expect.stringContaining("OLLAMA_CONTEXT_LENGTH"),
-      "",
-    ]);
-  });
 });

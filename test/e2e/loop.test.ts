@@ -102,7 +102,7 @@ describe.concurrent("calls", () => {
     expect(run.results()).toEqual(results);
   });
 
-  test.for([`\`\`\`\n${json}`, `${json} is the form`, json.replace("read", "other")])("%j is text", async (text) => {
+  test.for([`\`\`\`\n${json}`, `${json} is the form`])("%j is text", async (text) => {
     expect(await agent([say(text)])).toMatchObject({ code: 0, stdout: `${text}\n` });
   });
 
@@ -112,7 +112,7 @@ describe.concurrent("calls", () => {
     [call("Bash", '{"command":"ls"} junk'), /not a valid JSON/],
     [call("Bash", `{"command":"${'echo \\"a\\"; '.repeat(200_000)}`), /not a valid JSON/],
     [call("read", { offset: "x" }), /file_path is required; offset must be of type integer/],
-    [say('<tool_call>{"name":"read","arguments":{oops}</tool_call>'), /not a valid JSON/],
+    [say(json.replace("read", "other")), /no tool named "other"/],
   ])("bad call %# names its fault, and the third in a row is exit 1", async ([reply, fault]) => {
     const run = await agent([reply]);
     expect(run).toMatchObject({ code: 1, stdout: "", kind: "bad_tool_call" });
@@ -146,7 +146,7 @@ describe.concurrent("limits", () => {
   test.for([
     ["fails", refuse(400, "no")],
     ["calls a tool", sh("touch late", { text: "wip" })],
-    ["leaks a call", say('wip <tool_call>{"name":"Bash","arguments":{"command":"touch late"}}</tool_call>')],
+    ["leaks a call", say('wip\n<tool_call>{"name":"Bash","arguments":{"command":"touch late"}}</tool_call>')],
   ])("exit 3 and no output when the closing request %s", async ([, closing]) => {
     const run = await agent([sh("true", { text: "wip" }), closing], ["--max-rounds", "1"]);
     expect(run).toMatchObject({ code: 3, stdout: "", kind: "max_rounds" });

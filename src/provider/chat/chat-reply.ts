@@ -4,16 +4,19 @@ import type { RawCall } from "../../core/model.js";
 import type { WireSettings } from "../protocol.js";
 import { type Finish, ReplyBuilder } from "../reply-builder.js";
 
-const LENGTH_REASONS = /^((model_)?length|max_(output_)?tokens|model_context_window_exceeded)$/i;
-/** OpenRouter's, vLLM's and DeepSeek's. */
-const BROKEN_REASONS = /^(error|abort|insufficient_system_resource)$/;
+const FINISHES: [RegExp, Finish][] = [
+  [/^((model_)?length|max_(output_)?tokens|model_context_window_exceeded)$/i, "cut"],
+  [
+    /filter|safety|recitation|sensitive|refus|block(ed|list)|prohibited|spii|guardrail|moderat|policy|toxic/i,
+    "filtered",
+  ],
+  [/error|fail|abort|cancel|malformed|time_?out|insufficient|incomplete|interrupt|unexpected|^other$/i, "broken"],
+  [/^(tool_calls?|function_call|tool_use)$/i, "calls"],
+  [/^(stop(ped|_sequence|_word)?|eos(_token)?|eot|end(_turn|_of_turn)?|completed?|finish(ed)?|done|normal)$/i, "whole"],
+];
 
-function finishOf(reason: string): Finish {
-  if (LENGTH_REASONS.test(reason)) return "cut";
-  if (BROKEN_REASONS.test(reason)) return "broken";
-  if (reason === "content_filter") return "filtered";
-  return reason === "tool_calls" ? "calls" : "whole";
-}
+const finishOf = (reason: unknown): Finish | undefined => FINISHES.find(([form]) => form.test(asString(reason)))?.[1];
+const isBad = (finish: Finish | undefined): boolean => finish === "cut" || finish === "filtered" || finish === "broken";
 
 interface PartialCall extends RawCall {
   index?: number;
@@ -34,9 +37,10 @@ export class ChatReply extends ReplyBuilder {
     const delta = asObject(choice.delta ?? choice.message);
     this.error ??= chunk.error ?? choice.error ?? undefined;
     this.addUsage(chunk.usage ?? choice.usage);
-    // OpenRouter says "tool_calls" for a call that was cut off; only the native reason tells.
-    if (LENGTH_REASONS.test(asString(choice.native_finish_reason))) this.finish = "cut";
-    if (choice.finish_reason && this.finish !== "cut") this.finish = finishOf(asString(choice.finish_reason));
+    // OpenRouter may say "stop" or "tool_calls" for a reply that was cut off; only the native reason tells.
+    const native = finishOf(choice.native_finish_reason);
+    if (isBad(native)) this.finish = native;
+    if (choice.finish_reason && !isBad(this.finish)) this.finish = finishOf(choice.finish_reason) ?? "broken";
 
     this.addText(textOf(delta.content));
     this.progress += (asString(delta.reasoning) || asString(delta.reasoning_content)).length;
@@ -51,10 +55,12 @@ export class ChatReply extends ReplyBuilder {
   private addUsage(usage: unknown): void {
     if (!isObject(usage)) return;
     this.hasUsage = true;
+    const cached =
+      asObject(usage.prompt_tokens_details).cached_tokens ?? usage.cached_tokens ?? usage.cache_read_input_tokens;
     this.usage = {
       requests: 1,
       input_tokens: asNumber(usage.prompt_tokens) ?? 0,
-      cached_tokens: asNumber(asObject(usage.prompt_tokens_details).cached_tokens) ?? 0,
+      cached_tokens: asNumber(cached) ?? 0,
       output_tokens: asNumber(usage.completion_tokens) ?? 0,
       cost_usd: asNumber(usage.cost) ?? this.usage.cost_usd,
     };
