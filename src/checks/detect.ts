@@ -1,71 +1,106 @@
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
-import { isFile, readText } from "../config/files.js";
-import { asRunError } from "../core/endings.js";
+import { dirname, relative, resolve } from "node:path";
+import type { Env } from "../config/env.js";
 import type { Emit } from "../core/events.js";
-import { asObject, asString, parseJson } from "../core/json.js";
-import { foldersFromRepoRoot } from "../system/paths.js";
+import { isInside } from "../system/paths.js";
+import { Folder, FOREIGN, quote, SIDE } from "./folder.js";
+import { isPython, PYTHON_MANIFESTS, searchPaths } from "./project-env.js";
+import { python } from "./python.js";
+import { cargo, go, make, node, type Runner } from "./toolchains.js";
 
-// `bun test` would be Bun's own runner, not the project's script.
-const LOCKFILES = {
-  "pnpm-lock.yaml": "pnpm test",
-  "yarn.lock": "yarn test",
-  "bun.lock": "bun run test",
-  "bun.lockb": "bun run test",
-  "package-lock.json": "npm test",
-};
+export { projectEnv } from "./project-env.js";
 
-/** The command that tests the project in `workspace`, if it is of a known kind. */
-export function detectCheck(workspace: string, emit: Emit): string | undefined {
-  const has = (name: string): boolean => isFile(join(workspace, name));
+export interface Check {
+  /** What the model and the user see. Of two checks with one command, the one found later is up to date. */
+  command: string;
+  /** What bash runs from the workspace. */
+  script: string;
+}
 
-  const text = (name: string): string => {
-    try {
-      return has(name) ? readText(join(workspace, name)) : "";
-    } catch (error) {
-      emit({ type: "warning", message: `${asRunError(error).explanation.reason} No check is taken from it.` });
-      return "";
+/** In order of preference, each with the files that are its own. */
+const TOOLCHAINS = [
+  { find: node, owns: /\.([cm]?[jt]sx?|vue|svelte)$|(^|\/)(package|tsconfig)\.json$/ },
+  { find: cargo, owns: /\.rs$|(^|\/)Cargo\.(toml|lock)$/ },
+  { find: go, owns: /\.go$|(^|\/)go\.(mod|sum|work)$/ },
+  { find: python, owns: /\.py[ix]?$|(^|\/)(pyproject\.toml|setup\.cfg|(pytest|tox)\.ini|requirements\.txt)$/ },
+  { find: make, owns: /\.(c|cc|cpp|h|hpp|mk)$|[Mm]akefile$/ },
+];
+type Toolchain = (typeof TOOLCHAINS)[number];
+type Project = Runner & { folder: Folder; toolchain: Toolchain };
+
+/** The workspace's first check, and those of the projects that the `changed` files belong to. */
+export function findChecks(setup: { workspace: string; env: Env; emit: Emit }, changed: string[]): Check[] {
+  const { workspace, env, emit } = setup;
+  const warnings = new Set<string>();
+  const root = new Folder(workspace, env, (message) => warnings.add(message));
+  const known = new Map<string, Project | undefined>();
+
+  const projectIn = (folder: Folder, toolchain: Toolchain): Project | undefined => {
+    const key = `${TOOLCHAINS.indexOf(toolchain)}${folder.path}`;
+    if (!known.has(key)) {
+      const runner = toolchain.find === python && !startsPython(folder, root) ? undefined : toolchain.find(folder);
+      known.set(key, runner && { ...runner, folder, toolchain });
     }
+    return known.get(key);
+  };
+  const nearest = (folders: Folder[], toolchains: Toolchain[]): Project | undefined => {
+    for (const folder of folders) {
+      const toolchain = toolchains.find((candidate) => projectIn(folder, candidate));
+      if (toolchain) return projectIn(folder, toolchain);
+    }
+    return undefined;
   };
 
-  const source = text("package.json");
-  const manifest = parseJson(source || "{}");
-  if (manifest === undefined) {
-    emit({ type: "warning", message: "package.json is not valid JSON, so its tests cannot run." });
+  const first = nearest(root.upward(), TOOLCHAINS);
+  const found = new Set([first]);
+  const chains = new Map<string, Folder[]>();
+  for (const file of changed) {
+    const path = dirname(resolve(workspace, file));
+    const folders = chains.get(path) ?? ownersOf(new Folder(path, env, root.warn), root, first?.folder);
+    chains.set(path, folders);
+    const own = TOOLCHAINS.filter(({ owns }) => owns.test(file));
+    found.add(nearest(folders, [...own, ...TOOLCHAINS])).add(nearest(folders, own));
   }
-  // A broken manifest must fail the check, not switch it off.
-  const script = manifest === undefined ? source : asString(asObject(asObject(manifest).scripts).test);
-  if (script.trim() !== "" && !script.includes("no test specified")) return packageTest(workspace);
-  if (has("Cargo.toml")) return "cargo test";
-  if (has("go.mod")) return "go test ./...";
-  const configured = ["pyproject.toml", "setup.cfg", "tox.ini"].some((name) =>
-    /^\[(tool[.:])?pytest/m.test(text(name)),
-  );
-  if (configured || has("pytest.ini") || has("conftest.py") || hasPythonTests(workspace)) return "pytest";
-  const target = /^(?:[\w.-]+ )*test(?: [\w.-]+)*[ \t]*:(?![^;\n]*=)/m;
-  return ["GNUmakefile", "makefile", "Makefile"].some((name) => target.test(text(name))) ? "make test" : undefined;
+  const projects = [...found].filter((project) => project !== undefined);
+  const checks = projects.filter((project) => !projects.some((other) => covers(other, project)));
+  for (const message of warnings) emit({ type: "warning", message });
+  return [...new Map(checks.map((project) => checkOf(project, workspace)).map((c) => [c.command, c])).values()];
 }
 
-/** In a monorepo the lockfile is further up. */
-function packageTest(workspace: string): string {
-  for (const folder of [workspace, ...foldersFromRepoRoot(workspace).reverse()]) {
-    const found = Object.entries(LOCKFILES).find(([name]) => existsSync(join(folder, name)));
-    if (found) return found[1];
-  }
-  return "npm test";
-}
-
-function hasPythonTests(workspace: string): boolean {
-  return [".", "tests", "test"].some((folder) => {
-    try {
-      const names = readdirSync(join(workspace, folder), { recursive: folder !== ".", encoding: "utf8" });
-      return names.some((name) => /(^|\/)(test_[^/]*|[^/]*_test|conftest)\.py$/.test(name));
-    } catch {
-      return false;
-    }
+/** The folders whose project a file in `folder` may belong to, nearest first. `top` holds the workspace's check. */
+function ownersOf(folder: Folder, root: Folder, top: Folder | undefined): Folder[] {
+  const inside = isInside(root.path, folder.path);
+  const folders = folder.upward();
+  const base = inside ? root : (folders.at(-1) ?? folder);
+  const owners = folders.filter(({ path }) => {
+    const name = relative(base.path, path);
+    const serves = inside && top && (SIDE.test(name) || /(^|\/)(tests?|__tests__|spec)\//.test(name));
+    return isInside(base.path, path) && !FOREIGN.test(name) && !serves;
   });
+  return inside ? [...owners, root, top ?? root] : owners;
 }
 
-/** pytest as its project runs it: from its virtual environment, if it has one, and able to import its top level. */
-export const checkScript = (check: string): string =>
-  check === "pytest" ? 'PATH="$PWD/.venv/bin:$PATH" PYTHONPATH="$PWD${PYTHONPATH:+:$PYTHONPATH}" pytest' : check;
+/** Test files with no manifest beside them make a project only where no Python project is around them. */
+function startsPython(folder: Folder, root: Folder): boolean {
+  if (folder.has(...PYTHON_MANIFESTS, "requirements.txt")) return true;
+  const isAbove = ({ path }: Folder): boolean => path !== root.path && isInside(path, root.path);
+  if (isAbove(folder) || !isPython(folder)) return false;
+  const around = folder.upward().slice(1);
+  return !around.some((other) => (isAbove(other) ? other.has(...PYTHON_MANIFESTS) : isPython(other)) && python(other));
+}
+
+function covers(outer: Project, inner: Project): boolean {
+  if (outer === inner || outer.toolchain !== inner.toolchain) return false;
+  const path = relative(outer.folder.path, inner.folder.path);
+  return isInside(outer.folder.path, inner.folder.path) && Boolean(outer.covers?.(path));
+}
+
+function checkOf({ command, script = command, folder }: Project, workspace: string): Check {
+  const isNear = isInside(workspace, folder.path) || isInside(folder.path, workspace);
+  const shown = isNear ? relative(workspace, folder.path) : folder.path;
+  const paths = isPython(folder) ? searchPaths(folder) : [];
+  const exports = paths.map(([name, front]) => `export ${name}=${quote(front)}"\${${name}:+:$${name}}"; `);
+  return {
+    command: shown ? `cd ${quote(shown)} && ${command}` : command,
+    script: `cd ${quote(folder.path)} || exit; ${exports.join("")}${script}`,
+  };
+}

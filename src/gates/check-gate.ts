@@ -6,7 +6,6 @@ import { TIMED_OUT } from "../system/shell.js";
 import { resultOf } from "../tools/shell/job-result.js";
 import type { ToolContext } from "../tools/define.js";
 import { truncate } from "../tools/truncate.js";
-import { checkScript } from "../checks/detect.js";
 
 const CHECK_MS = 600_000;
 /** How long a run that was cut short may still spend on listing what it changed. */
@@ -25,7 +24,7 @@ export class CheckGate implements Gate {
     private readonly command: string | undefined,
     private unverified: boolean,
     private readonly context: ToolContext,
-    private readonly options: { verify?: string | false; deadline?: number },
+    private readonly options: { verify?: string | false; deadline?: number; script?: string },
   ) {
     this.due = command !== undefined && (unverified || options.verify !== undefined);
   }
@@ -88,7 +87,7 @@ export class CheckGate implements Gate {
     const shown = context.secrets.mask(command);
     const timeout = options.deadline === undefined ? CHECK_MS : Infinity;
     context.emit({ type: "waiting", on: shown });
-    const job = await context.shell.start(checkScript(command));
+    const job = await context.shell.start(options.script ?? command);
     const code = await job.wait(timeout, signal);
     const output = truncate(await resultOf(job, code, timeout), context.limits.other, context);
     // A test server left behind would fail the next check.

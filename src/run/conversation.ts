@@ -2,7 +2,7 @@ import { History } from "../agent/history.js";
 import { type Outcome, runLoop } from "../agent/loop.js";
 import { tokensIn } from "../agent/size.js";
 import { ContextWindow } from "../agent/window.js";
-import { detectCheck } from "../checks/detect.js";
+import { findChecks } from "../checks/detect.js";
 import type { Emit } from "../core/events.js";
 import type { JsonObject } from "../core/json.js";
 import { type Message, note } from "../core/messages.js";
@@ -87,8 +87,13 @@ export class Conversation {
     const task = new TaskMessage(prompt, inputs, config.secrets);
     const context = await this.toolContext(emit);
     const detects = context.changes && context.hasShell && config.verify === undefined;
-    const command = detects ? detectCheck(config.workspace, emit) : config.verify || undefined;
-    const check = new CheckGate(command, this.unverified, context, { verify: config.verify, deadline });
+    const [found] = detects ? findChecks({ workspace: config.workspace, env: context.env, emit }, []) : [];
+    const command = found?.command ?? (config.verify || undefined);
+    const check = new CheckGate(command, this.unverified, context, {
+      verify: config.verify,
+      deadline,
+      script: found?.script,
+    });
     const schemaGate = config.answerSchema && new SchemaGate(config.answerSchema);
     const extra = [...(this.runtime.mcp?.tools ?? []), ...config.ownTools].filter(
       ({ mutates }) => !(config.plan && mutates),

@@ -56,7 +56,9 @@ export class Shell {
     if (command.includes("\0")) throw new ToolError("A command cannot hold a NUL character. Use printf '\\0'.");
     const output = new Capture(temp, shown);
     const pipe = await this.pipes.open((chunk) => output.write(chunk));
-    const launch = { cwd: workspace, env: { ...env, ...UNATTENDED, PWD: workspace }, output: pipe.fd };
+    // Without CI, many test runners watch for changes and never end.
+    const variables = { ...env, ...UNATTENDED, CI: env.CI ?? "1", PWD: workspace };
+    const launch = { cwd: workspace, env: variables, output: pipe.fd };
     const bash: Command = ["bash", "-c", "--", processes.tagged(command)];
     const [file, ...args] = sandbox?.wrap(bash) ?? bash;
     const { pid, stop, ...child } = await processes.start(file, args, launch);
