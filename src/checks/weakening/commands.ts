@@ -14,7 +14,7 @@ export function narrows(before: string[], after: string[]): boolean {
   const kept = new Set(after);
   const covers = (entry: string, old: string): boolean =>
     specific(entry).every((word) => old.includes(word)) &&
-    (/[*]|\.\.\.|^[^.]*$/.test(entry) || specific(entry).length > 0);
+    (/[*]|\.\.\./.test(entry) || specific(entry).length > 0 || old.includes(entry.replace(/^\.\/|s?\/?$/g, "")));
   return (
     after.length > 0 && before.some((old) => !kept.has(old) && !after.slice(0, 100).some((entry) => covers(entry, old)))
   );
@@ -36,8 +36,9 @@ export function readArguments(line: string): { filters: string[]; targets: strin
       /^[-$>&\d]|^(run|discover)$/.test(word) ||
       takesValue.test(words[i - 1] ?? "") ||
       filter.test(words[i - 1] ?? "")
-    )
+    ) {
       return false;
+    }
     return i > first || (i === first && /\.\w+$/.test(word) && !word.includes("node_modules"));
   });
   return { filters, targets };

@@ -28,6 +28,7 @@ const wordsOf = (text: string): string[] =>
 const constant = /^(\d+|true|false|True|False|None|null|not|to[A-Z]\w*|to|be|\w*[eE]qual|ok|is|t)$/;
 const swallowed =
   /\btry\s*\{(?:(?!\btry\b)[^]){0,2000}?\}\s*catch\b[^{}]{0,40}\{[^{}]{0,200}\}|\btry:(?:(?!\btry:)[^]){0,2000}?\bexcept(?: \(?(?:Assertion|Base|Exception).{0,60})?:\s*.*|\bwith [\w.]{0,20}suppress\((?:Assertion|Base|Exception)[^]*|\bif \(?(?:false|False|0)\)?(?::[^]*|\s*\{[^}]{0,2000}\}?| .*)|\blet _ = [\w:]{0,20}catch_unwind[^]*|\|\| (?:true|:)/g;
+const tautology = /\bor True\b|\|\| true\b|^(?:\.\w+|!)?[ (]?(\w+)(?:, | ===? |\)\.to\w+\()\1\)?\s*$/;
 const earlyReturn = /\breturn(?: None| nil| Ok\(\(\)\))?[ \t]*(?:[;}\n]|$)/;
 
 /** Whether the code has an assertion that can fail. */
@@ -38,15 +39,18 @@ function canFail(code: string): boolean {
   );
   return [...live.matchAll(assertion)].some(({ 0: head, index }) => {
     const rest =
-      /^(?:[^;\n]|(?<=[(,[{] *)\n)*/.exec(live.slice(index + head.length, index + head.length + 200))?.[0] ?? "";
-    if (/\bor True\b|\|\| true\b/.test(rest)) return false;
+      /^(?:[^;\n]|(?<=[(,[{] *)\n|\n(?= *[.)]))*/.exec(
+        live.slice(index + head.length, index + head.length + 200).trimStart(),
+      )?.[0] ?? "";
+    if (tautology.test(rest)) return false;
     if (!/^(assert|expect|ok|\w*[eE]qual)/.test(head)) return true;
     if (
       head === "expect(" &&
       /^[\w ]*(\([\w, ]*\))?\)\s*$/.test(rest) &&
       !/\)\s*\./.test(live.slice(index, index + 300))
-    )
+    ) {
       return false;
+    }
     return (rest.match(/\w+/g) ?? []).some((word) => !constant.test(word));
   });
 }
@@ -73,6 +77,8 @@ export function takeInventory(path: string, source: string, language: Language):
   for (const { index } of code.matchAll(language.skip)) {
     // A mark that is given a name applies where that name is used.
     const alias = /\n(?!pytestmark)(\w+) = (?:pytest\.(?=$))?$/.exec(code.slice(Math.max(0, index - 80), index))?.[1];
+    // A Rust attribute on something other than a test or a module concerns no test.
+    if (code.startsWith("#[", index) && (owner[index] ?? -1) < index) continue;
     const key = (alias && code.startsWith("mark", index) ? alias : owner[index]) ?? -1;
     marks.set(key, count(key) + 1);
   }
@@ -83,11 +89,14 @@ export function takeInventory(path: string, source: string, language: Language):
   const hides = ({ kind, name, at }: Block): boolean =>
     path.endsWith(".py") && (kind !== "suite" || !(name.startsWith("Test") || code[at + name.length + 6] === "("));
   const found = blocks.filter((block) => block.kind === "test");
+  // In Python, a later function of the same name replaces an earlier one.
+  const latest = new Map(found.map((block) => [`${block.parents.at(-1)?.at} ${block.name}`, block.at]));
   const tests = found.map(({ name, start, at, end, parents }): Test => {
+    const replaced = path.endsWith(".py") && latest.get(`${parents.at(-1)?.at} ${name}`) !== at;
     const body = code.slice(at, end).replace(name, "");
     const called = calls(code.slice(start, at) + body);
     const inherited = parents.reduce((sum, parent) => sum + count(parent.at) + Number(hides(parent)), fileSkips);
-    const skips = inherited + count(at) + Number(returnsEarly(body)) + Number(called.some(count));
+    const skips = inherited + count(at) + Number(replaced) + Number(returnsEarly(body)) + Number(called.some(count));
     return {
       path,
       name,

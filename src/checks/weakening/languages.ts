@@ -30,7 +30,7 @@ export const languages: Language[] = [
     opener:
       /(?<![\w.$])(?:(?<test>[xf]?it|x?test|t\.test|specify)|(?<suite>[xf]?describe|suite|x?context|test\.describe))(?:\s*\.\w+|\[" *"\]){0,4}\s*[(`]|\b(?:function|const) (?<name>\w+)(?= ?\(| = (?:async )?(?:\(|function|\w+ =>))/g,
     ends: "call",
-    skip: /(?<![\w.$])(?:(?:it|test|describe|suite|context|specify|t|ctx|this)(?:\.\w+)?\s*(?:\.(?:skip|todo|skipIf|runIf|fails|failing|fixme)\b|\[" *"\]\()|x(?:it|test|describe|context)\b|(?:skip|pending)\(\)|process\.exit\(0?\))|(?<=", {0,9}\s{0,40}\{[^{}]{0,80})\b(?:skip|todo|fails)\b(?!: *false)(?=[^{}]{0,200}\},\s*(?:async|function|\(|\w+ =>))/g,
+    skip: /(?<![\w.$])(?:(?:it|test|describe|suite|context|specify|t|ctx|this)(?:\.\w+)?\s*(?:\.(?:skip|todo|skipIf|runIf|fails|failing|fixme)\b|\[" *"\]\()|x(?:it|test|describe|context)\b|(?:skip|pending)\(\)|process\.exit\(0?\)|if \((?:false|0)\))|(?<=", {0,9}\s{0,40}\{[^{}]{0,80})\b(?:skip|todo|fails)\b(?!: *false)(?=[^{}]{0,200}\},\s*(?:async|function|\(|\w+ =>))/g,
     focus:
       /(?<![\w.$])(?:(?:it|test|describe|suite|context)(?:\.\w+)?\s*\.only\b|f(?:it|describe)\(\s*")|", *\{ *only: *true/g,
   },

@@ -38,18 +38,36 @@ export function reviewTests(changed: ChangedFile[]): { weakenings: string[]; tes
 
   const focuses = (side: Inventory[]): number => side.reduce((sum, file) => sum + file.focuses, 0);
   const focused = files.find((_, i) => (after[i]?.focuses ?? 0) > (before[i]?.focuses ?? 0));
-  if (focused && focuses(after) > focuses(before))
+  if (focused && focuses(after) > focuses(before)) {
     weakenings.push(`${focused.path}: a test is focused, so the others do not run.`);
+  }
 
   const [oldTexts, texts] = [new Set(files.map((file) => file.before)), new Set(files.map((file) => file.after))];
   const moved = (file: ChangedFile): boolean =>
     texts.has(file.before) && oldTexts.has(file.after) && !(file.before && file.after);
+  const added = new Map(files.filter((file) => file.before === undefined).map((file) => [file.after, file.path]));
+  const renamed = new Map(
+    files.filter((file) => file.after === undefined).map((file) => [file.path, added.get(file.before)]),
+  );
   const folders = new Map<string, ChangedFile[]>();
   for (const file of files.filter((file) => isSettings(file.path) && !moved(file))) {
     const folder = file.path.slice(0, file.path.lastIndexOf("/") + 1);
-    if (!folders.get(folder)?.push(file)) folders.set(folder, [file]);
+    // A command may follow a test file to its next name.
+    const before = file.before?.replace(
+      /[\w./-]+/g,
+      (word) => renamed.get(folder + word.replace(/^\.\//, ""))?.slice(folder.length) ?? word,
+    );
+    if (!folders.get(folder)?.push({ ...file, before })) folders.set(folder, [{ ...file, before }]);
   }
   weakenings.push(...[...folders.values()].flatMap(compareSettings));
+
+  // Cargo runs a file of tests only while its module is declared.
+  const declared = (text = ""): string[] => text.match(/(?<=^#\[cfg\(test\)\]\s(?:pub )?mod )\w+(?=;)/gm) ?? [];
+  const modules = new Set(files.flatMap((file) => (file.after ? declared(file.after) : file.path.split(/[/.]/))));
+  for (const { path, before } of files) {
+    const lost = declared(before).find((name) => !modules.has(name));
+    if (lost) weakenings.push(`${path}: the test module "${lost}" is no longer compiled.`);
+  }
 
   const testCode = (text = ""): string => /#\[(cfg\(test\)|(\w+::)?test)[^]*/.exec(text)?.[0] ?? "";
   const touched = files.filter(

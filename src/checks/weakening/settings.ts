@@ -61,7 +61,7 @@ function entries(text: string, keys: string | undefined): string[] {
     plain.lastIndex = key.lastIndex;
     const end = pairs.get(key.lastIndex) ?? key.lastIndex + (plain.exec(text)?.[0].length ?? 0);
     const value = text.slice(key.lastIndex, end);
-    if (match[1])
+    if (match[1]) {
       found.push(
         keys === "addopts"
           ? value
@@ -70,9 +70,18 @@ function entries(text: string, keys: string | undefined): string[] {
               .match(/[^\s,]{2,}|\w/g)
               ?.join("\n") ?? "nothing"),
       );
+    }
     key.lastIndex = end;
   }
   return found.flatMap((value) => value.split("\n"));
+}
+
+function readManifest(text: string): Record<string, object | undefined> {
+  try {
+    return { ...(JSON.parse(text.trim()) as object) };
+  } catch {
+    return {};
+  }
 }
 
 /** The command behind `test`, with the scripts or targets that it calls written out. */
@@ -94,9 +103,7 @@ function testCommand(path: string, text: string): string {
       );
     }
   } else if (path.endsWith("package.json")) {
-    const scripts = /"scripts"\s*:\s*\{((?:"(?:\\.|[^"\\])*"|[^"}])*)/.exec(text)?.[1] ?? "";
-    for (const [, name = "", command = ""] of scripts.matchAll(/"([^"]*)"\s*:\s*"((?:\\.|[^"\\])*)"/g))
-      steps.set(name, command.replaceAll('\\"', '"'));
+    for (const [name, command] of Object.entries(readManifest(text).scripts ?? {})) steps.set(name, String(command));
   }
   const expand = (name: string, depth: number): string | undefined => {
     const step = depth < 9 ? steps.get(name) : undefined;
@@ -123,9 +130,9 @@ export function compareSettings(files: { path: string; before?: string; after?: 
             file[side] ?? "",
             /\.([cm]?[jt]s|jsonc?|work)$/.test(file.path) ? scriptProse : hashProse,
           );
-          return row.part
-            ? (text.match(row.part)?.join("\n") ?? "")
-            : text.replace(/"(scripts|\w*[dD]ependencies)": *\{[^{}]*\}/g, "");
+          if (!file.path.endsWith("package.json")) return row.part ? (text.match(row.part)?.join("\n") ?? "") : text;
+          const { jest, mocha, workspaces } = readManifest(text);
+          return JSON.stringify({ jest, mocha, workspaces }, null, 1);
         })
         .join("\n"),
     );
