@@ -3,7 +3,7 @@ import type { Env } from "../config/env.js";
 import type { Emit } from "../core/events.js";
 import { isInside } from "../system/paths.js";
 import { Folder, FOREIGN, quote, SIDE } from "./folder.js";
-import { isPython, PYTHON_MANIFESTS, searchPaths } from "./project-env.js";
+import { declaresPython, isPython, searchPaths } from "./project-env.js";
 import { python } from "./python.js";
 import { cargo, go, make, node, type Runner } from "./toolchains.js";
 
@@ -73,7 +73,7 @@ function ownersOf(folder: Folder, root: Folder, top: Folder | undefined): Folder
   const base = inside ? root : (folders.at(-1) ?? folder);
   const owners = folders.filter(({ path }) => {
     const name = relative(base.path, path);
-    const serves = inside && top && (SIDE.test(name) || /(^|\/)(tests?|__tests__|spec)\//.test(name));
+    const serves = inside && top && (SIDE.test(name) || /(^|\/)(tests?|__tests__|spec)(\/|$)/.test(name));
     return isInside(base.path, path) && !FOREIGN.test(name) && !serves;
   });
   return inside ? [...owners, root, top ?? root] : owners;
@@ -81,11 +81,11 @@ function ownersOf(folder: Folder, root: Folder, top: Folder | undefined): Folder
 
 /** Test files with no manifest beside them make a project only where no Python project is around them. */
 function startsPython(folder: Folder, root: Folder): boolean {
-  if (folder.has(...PYTHON_MANIFESTS, "requirements.txt")) return true;
+  if (declaresPython(folder)) return true;
   const isAbove = ({ path }: Folder): boolean => path !== root.path && isInside(path, root.path);
   if (isAbove(folder) || !isPython(folder)) return false;
   const around = folder.upward().slice(1);
-  return !around.some((other) => (isAbove(other) ? other.has(...PYTHON_MANIFESTS) : isPython(other)) && python(other));
+  return !around.some((other) => (isAbove(other) ? declaresPython(other) : isPython(other)) && python(other));
 }
 
 function covers(outer: Project, inner: Project): boolean {

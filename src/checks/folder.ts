@@ -5,10 +5,9 @@ import { isFile, readText } from "../config/files.js";
 import { asRunError } from "../core/endings.js";
 
 /** A manifest below one of these is data, or someone else's. */
-export const FOREIGN =
-  /(^|\/)(_*fixtures?_*|test[-_]?data|node_modules|vendor|third[-_]party|templates?|\.?venv)(\/|$)/;
+export const FOREIGN = /(^|\/)(_*fixtures?_*|test-?data|node_modules|vendor|third[-_]party|\.?venv)(\/|$)/;
 /** A project below one of these serves the project around it, and often cannot run alone. */
-export const SIDE = /(^|\/)(examples?|samples?|demos?|docs?|bench(es|marks?)?|fuzz|build|dist|target)(\/|$)/;
+export const SIDE = /(^|\/)(examples?|samples?|demos?|docs?|templates?|bench(es|marks?)?|fuzz|build|dist)(\/|$)/;
 const MAX_FOLDERS = 300;
 const STICKY = 0o1000;
 
@@ -58,8 +57,9 @@ export class Folder {
     for (const folder of queue) {
       for (const entry of this.at(folder).entries()) {
         const path = folder === "." ? entry.name : `${folder}/${entry.name}`;
+        const limit = path.startsWith("test") ? 2 * MAX_FOLDERS : MAX_FOLDERS;
         if (!entry.isDirectory()) files.push(path);
-        else if (queue.length < MAX_FOLDERS && !entry.name.startsWith(".") && enter(path)) queue.push(path);
+        else if (queue.length < limit && !entry.name.startsWith(".") && enter(path)) queue.push(path);
       }
     }
     return files;

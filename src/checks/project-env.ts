@@ -1,7 +1,7 @@
 import type { Env } from "../config/env.js";
 import { Folder } from "./folder.js";
 
-export const PYTHON_MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py"];
+const MANIFESTS = ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py", "requirements.txt"];
 export const PYTHON_TEST = /(^|\/)(test[^/]*|[^/]*_test|conftest)\.py$/;
 
 /** PYTHONPATH comes before the standard library, so a module with one of these names would break Python's own tools. */
@@ -14,8 +14,12 @@ const STANDARD_MODULES = `abc argparse array ast asyncio base64 bdb binascii bis
   statistics string struct subprocess sysconfig tarfile tempfile textwrap threading token tokenize tomllib trace
   traceback types typing unicodedata unittest urllib uuid venv warnings weakref xml zipfile zlib zoneinfo`;
 
+/** Inside a package, `setup.py` is a module like any other. */
+export const declaresPython = (folder: Folder): boolean => folder.has(...MANIFESTS) && !folder.has("__init__.py");
+export const pythonSettings = (folder: Folder): string => MANIFESTS.map((name) => folder.text(name)).join("\n");
+
 export const isPython = (folder: Folder): boolean =>
-  folder.has(...PYTHON_MANIFESTS, "requirements.txt") ||
+  folder.has(...MANIFESTS) ||
   folder.files((path) => /^tests?(\/[^/]+){0,2}$/.test(path)).some((path) => PYTHON_TEST.test(path));
 
 export function shadowsPython(folder: Folder): boolean {
@@ -28,7 +32,7 @@ export function shadowsPython(folder: Folder): boolean {
 
 /** The folders that the project's modules are imported from. */
 export function importRoots(project: Folder): Folder[] {
-  const settings = PYTHON_MANIFESTS.map((name) => project.text(name)).join("\n");
+  const settings = pythonSettings(project);
   const named = ["lib", "python"].filter((name) => new RegExp(`["'=] ?${name}(["'/]|$)`, "m").test(settings));
   const sources = ["src", ...named].map(project.at).filter((folder) => folder.entries().length > 0);
   const top = project.upward().find((folder) => !folder.has("__init__.py")) ?? project;
@@ -51,7 +55,7 @@ export function searchPaths(project: Folder): [name: string, front: string][] {
 /** Variables to add for commands. PATH may lead into the workspace, so never look up the sandbox's program in it. */
 export function projectEnv(workspace: string, env: Env): Env {
   const here = new Folder(workspace, env);
-  const project = here.upward().find((folder) => folder.has(...PYTHON_MANIFESTS)) ?? (isPython(here) && here);
+  const project = here.upward().find(declaresPython) ?? (isPython(here) && here);
   const paths = project ? searchPaths(project) : [];
   return Object.fromEntries(paths.map(([name, front]) => [name, env[name] ? `${front}:${env[name]}` : front]));
 }

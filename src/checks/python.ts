@@ -1,22 +1,22 @@
 import { dirname } from "node:path";
 import { type Folder, FOREIGN, quote, SIDE } from "./folder.js";
-import { importRoots, isPython, PYTHON_MANIFESTS, PYTHON_TEST, shadowsPython, virtualEnv } from "./project-env.js";
+import { declaresPython, importRoots, PYTHON_TEST, pythonSettings, shadowsPython, virtualEnv } from "./project-env.js";
 import { make, type Runner } from "./toolchains.js";
 
 const SAMPLED_FILES = 100;
 const NEEDS_PYTEST = /^(import pytest|from pytest|(async )?def test|class Test\w*(\(\)|\(object\))?:)/m;
 
 export function python(project: Folder): Runner | undefined {
-  if (!isPython(project)) return undefined;
   const apart: string[] = [];
   const files = project.files((path) => {
-    const isApart = FOREIGN.test(path) || SIDE.test(path) || project.at(path).has(...PYTHON_MANIFESTS, "pyvenv.cfg");
-    if (isApart && !/^tests?$/.test(path)) apart.push(path);
-    return apart.at(-1) !== path;
+    const isProject = !/^tests?$/.test(path) && (declaresPython(project.at(path)) || project.has(`${path}/pyvenv.cfg`));
+    const isApart = isProject || FOREIGN.test(path) || (SIDE.test(path) && !path.includes("/"));
+    if (isApart) apart.push(path);
+    return !isApart;
   });
   const tests = files.filter((path) => PYTHON_TEST.test(path)).slice(0, SAMPLED_FILES);
   const sources = tests.map((path) => project.text(path));
-  const settings = PYTHON_MANIFESTS.map((name) => project.text(name)).join("\n");
+  const settings = pythonSettings(project);
   const configured = project.has("pytest.ini", "pytest.toml") || /^\[(tool[.:])?pytest/m.test(settings);
   const [manager, target] = [environmentManager(project), make(project)];
   const needsPytest = sources.some((source) => NEEDS_PYTEST.test(source));
