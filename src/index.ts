@@ -22,14 +22,18 @@ export interface AgentOptions extends LibraryOptions {
 }
 
 /** Runs one task. It never rejects: a failure is a result with an `error`. */
-export async function runAgent({ onEvent, signal, env, ...options }: AgentOptions): Promise<RunResult> {
+export async function runAgent(all: AgentOptions): Promise<RunResult> {
+  const { onEvent, signal, env, ...options } = { ...all };
   if (
-    !isObject(env ?? {}) ||
+    !isEnv(env ?? {}) ||
     typeof (onEvent ?? Function) !== "function" ||
     (signal && !(signal instanceof AbortSignal))
   ) {
     return failedResult(
-      usageError("env takes an object, onEvent a function and signal an AbortSignal.", "Correct the options."),
+      usageError(
+        "env takes an object of strings, onEvent a function and signal an AbortSignal.",
+        "Correct the options.",
+      ),
     );
   }
   const controller = new AbortController();
@@ -51,3 +55,6 @@ export async function runAgent({ onEvent, signal, env, ...options }: AgentOption
     callerSignal.removeEventListener("abort", abort);
   }
 }
+
+const isEnv = (env: unknown): boolean =>
+  isObject(env) && Object.values(env).every((value) => typeof (value ?? "") === "string");

@@ -12,8 +12,8 @@ export async function dispatch(
   planned: PlannedCall[],
   { round, history, emit }: { round: number; history: History; emit: Emit },
   signal: AbortSignal,
-): Promise<string[]> {
-  const results: string[] = [];
+): Promise<ToolResult[]> {
+  const results: ToolResult[] = [];
   for (const batch of batches(planned)) {
     signal.throwIfAborted();
     const running = batch.map((item) => {
@@ -28,7 +28,7 @@ export async function dispatch(
       const { content, failed } = await abortable(result, signal);
       history.add({ role: "tool", toolCallId: call.id, name: call.name, content });
       emit({ type: "tool_result", round, id: call.id, name: call.name, content, is_error: failed });
-      results.push(content);
+      results.push({ content, failed });
     }
   }
   return results;

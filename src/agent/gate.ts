@@ -1,8 +1,9 @@
 import type { RunError } from "../core/endings.js";
+import type { Answer } from "./answer.js";
 
 export interface Objection {
-  /** What the model is told. */
-  feedback: string;
+  /** What the model is told. With none, another try would be of no use, and the run ends at once. */
+  feedback?: string;
   /** How the run ends if the model has no try left. */
   error: RunError;
 }
@@ -11,18 +12,18 @@ export interface Objection {
 export interface Gate {
   /** How many more times it may send an answer back. */
   retries: number;
-  review(answer: string, signal: AbortSignal): Promise<Objection | undefined>;
+  review(answer: Answer, signal: AbortSignal): Promise<Objection | undefined> | Objection | undefined;
 }
 
-/** The first gate's objection, and whether the model may try again. */
+/** The first gate's objection, and whether it ends the run. */
 export async function passGates(
   gates: readonly Gate[],
-  answer: string,
+  answer: Answer,
   signal: AbortSignal,
 ): Promise<(Objection & { final: boolean }) | undefined> {
   for (const gate of gates) {
     const objection = await gate.review(answer, signal);
-    if (objection) return { ...objection, final: gate.retries-- === 0 };
+    if (objection) return { ...objection, final: objection.feedback === undefined || gate.retries-- === 0 };
   }
   return undefined;
 }

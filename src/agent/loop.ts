@@ -5,6 +5,7 @@ import { note } from "../core/messages.js";
 import type { Reply } from "../core/model.js";
 import { plural } from "../core/text.js";
 import type { Tool } from "../core/tools.js";
+import { type Marker, readAnswer, WAY_OUT } from "./answer.js";
 import { planCalls, type PlannedCall } from "./calls.js";
 import { dispatch } from "./dispatch.js";
 import { type Gate, passGates } from "./gate.js";
@@ -18,6 +19,10 @@ export interface Agent {
   system: string;
   tools: readonly Tool[];
   gates: readonly Gate[];
+  /** The markers that the model has been told of, `GIVE_UP` first. */
+  markers: readonly Marker[];
+  /** A number that grows whenever a file changes. */
+  countChanges: () => number;
   schema?: JsonObject;
   history: History;
   maxRounds: number;
@@ -36,9 +41,10 @@ export interface Outcome {
 /** Asks the model and runs its calls, round after round, until it answers. */
 export async function runLoop(agent: Agent, signal: AbortSignal): Promise<Outcome> {
   const { history, emit, maxRounds } = agent;
-  const watchdog = new Watchdog();
+  const watchdog = new Watchdog(agent.countChanges);
   for (let round = 1; round <= maxRounds; round++) {
     emit({ type: "round", round });
+    if (round === maxRounds && round > 1) history.add(note("This is your last round. Answer now if you can."));
     const reply = await ask(agent, round, signal);
     const planned = planCalls(reply, agent.tools, history.callIds);
     record(history, reply, planned);
@@ -49,12 +55,15 @@ export async function runLoop(agent: Agent, signal: AbortSignal): Promise<Outcom
       if (advice) history.add(note(advice));
       continue;
     }
-    if (reply.cut) return { answer: reply.text, error: cutOff("the answer") };
-    const objection = await passGates(agent.gates, reply.text, signal);
-    if (!objection) return { answer: reply.text };
-    emit({ type: "info", message: `${objection.final ? "refused" : "sent back"} · ${objection.error.kind}` });
-    history.add(note(objection.feedback));
-    if (objection.final || round === maxRounds) return { answer: reply.text, error: objection.error };
+    const answer = readAnswer(reply.text, agent.markers);
+    if (reply.cut && answer.marker !== "GIVE_UP") return { answer: answer.text, error: cutOff("the answer") };
+    const objection = await passGates(agent.gates, answer, signal);
+    if (!objection) return { answer: answer.text };
+    const { feedback, error, final } = objection;
+    // Even after the last try, so that a resumed model knows what was wrong.
+    if (feedback) history.add(note(agent.markers.includes("GIVE_UP") ? `${feedback}\n${WAY_OUT}` : feedback));
+    if (final || round === maxRounds) return { answer: answer.text, error };
+    emit({ type: "sent_back", kind: error.kind });
   }
   const reason = `The model was still calling tools after ${plural(maxRounds, "round")}.`;
   return { answer: await closingAnswer(agent, signal), error: unfinished("max_rounds", reason, "Raise --max-rounds.") };
@@ -80,9 +89,12 @@ async function closingAnswer(agent: Agent, signal: AbortSignal): Promise<string 
   agent.history.add(note("No more tool calls are possible. Give your best answer now, and say what is unfinished."));
   try {
     const reply = await ask(agent, agent.maxRounds + 1, signal);
-    if (reply.calls.length > 0) return undefined;
+    if (reply.calls.length > 0 || reply.rejection) return undefined;
     record(agent.history, reply, []);
-    return reply.text;
+    return readAnswer(
+      reply.text,
+      agent.markers.filter((marker) => marker !== "GIVE_UP"),
+    ).text;
   } catch (error) {
     signal.throwIfAborted();
     if (!(error instanceof RunError)) throw error;

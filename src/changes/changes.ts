@@ -1,107 +1,143 @@
-import { fstatSync, lstatSync, type Stats } from "node:fs";
-import { displayPath, isInside, realPath } from "../system/paths.js";
-import type { Processes } from "../system/processes.js";
-import { type Command, readRecords } from "../system/records.js";
-import { BUILD_FOLDERS, ripgrep } from "../system/ripgrep.js";
+import { messageOf } from "../core/endings.js";
+import type { Emit } from "../core/events.js";
+import { applyChanges, type FileChange, isSameState, touchesFile } from "../core/file-change.js";
+import { fromBytePath, shownPath, toBytePath } from "./byte-path.js";
+import { ObjectStore } from "./object-store.js";
+import { restore } from "./restore.js";
+import { Snapshot, type SnapshotSetup } from "./snapshot.js";
 
-/** A stamp for each file, by its real path. */
-type Snapshot = Map<string, number>;
+export interface ChangesSetup extends SnapshotSetup {
+  workspace: string;
+  /** Where the contents of files are saved. */
+  storeFolder: () => string;
+  /** What changes has to outlast the run. */
+  keeps: boolean;
+  /** Real paths to follow even if they are ignored. */
+  included: string[];
+  emit: Emit;
+}
 
-// The monitor is a command from the repository's own settings.
-const GIT_LIST: Command = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "-co", "--exclude-standard"];
-
-/** Only a top-level build folder is surely not source. */
-const plainList = (): Command => [
-  ...ripgrep(),
-  ...["--files", "--no-require-git", "--no-ignore-parent", "--glob=!__pycache__/"],
-  ...BUILD_FOLDERS.map((name) => `--glob=!/${name}/`),
-];
-
-/** Notices files that were added, removed or rewritten, among those that git does not ignore. */
+/** Knows what one turn has changed on disk, and can put it back. */
 export class Changes {
-  private before?: Snapshot;
-  /** The roots that git can list. */
-  private repos?: string[];
-  private readonly written = new Set<string>();
+  /** Why not everything can be put back, if that is so. */
+  shortfall?: string;
+  /** How many different contents the model has given to files. Going back to an earlier one adds nothing. */
+  readonly versions = new Set<string>();
+  store?: ObjectStore;
+  private snapshot?: Snapshot;
+  private readonly byPath = new Map<string, FileChange>();
+  /** The file that the running call has said it will write. */
+  private target?: string;
+  private callIsRunning = false;
+  /** An interrupted call can still be recording when the turn's clean-up begins. */
+  private queue: Promise<unknown> = Promise.resolve();
 
-  /** The first of `roots` is the workspace. `own` are the folders that the run itself writes to. */
-  constructor(
-    private readonly roots: string[],
-    private readonly own: string[],
-    private readonly env: Readonly<NodeJS.ProcessEnv>,
-    private readonly processes: Processes,
-  ) {}
+  constructor(private readonly setup: ChangesSetup) {}
 
-  /** Call before anything that may change a file. A run that only reads never pays for a snapshot. */
-  async watch(signal: AbortSignal): Promise<void> {
-    this.before ??= await this.snapshot(signal);
+  get all(): FileChange[] {
+    return [...this.byPath.values()];
   }
 
-  /** A tool wrote this real path, perhaps where no snapshot looks. */
-  wrote(path: string): void {
-    if (!this.repos?.some((root) => isInside(root, path))) this.written.add(path);
+  get byModel(): FileChange[] {
+    return this.all.filter(({ byCheck }) => !byCheck);
   }
 
-  async list(signal: AbortSignal): Promise<string[]> {
-    const { before } = this;
-    if (!before) return [];
-    const after = await this.snapshot(signal);
-    const changed = new Set([...this.written].filter(stat));
-    for (const [path, stamp] of after) if (before.get(path) !== stamp) changed.add(path);
-    // A file also leaves the listing when it becomes ignored.
-    for (const [path, stamp] of before) if (!after.has(path) && stampOf(stat(path)) !== stamp) changed.add(path);
-    const own = this.own.filter(stat).map((folder) => realPath(folder));
-    // stdout or stderr may have been redirected to a file here.
-    const outputs = [fstatSync(1), fstatSync(2)];
-    const isOutput = (file: Stats | undefined): boolean =>
-      outputs.some(({ dev, ino }) => dev === file?.dev && ino === file.ino);
-    const isOwn = (path: string): boolean => own.some((folder) => isInside(folder, path)) || isOutput(stat(path));
-    return [...changed]
-      .filter((path) => !isOwn(path))
-      .map((path) => displayPath(this.roots[0] ?? "", path))
-      .sort();
+  /** As a person reads them, sorted, and without folders. */
+  names(changes: FileChange[]): string[] {
+    return [...new Set(changes.filter(touchesFile).map(({ path }) => shownPath(this.setup.workspace, path)))].sort();
   }
 
-  private async snapshot(signal: AbortSignal): Promise<Snapshot> {
-    const files: Snapshot = new Map();
-    const repos: string[] = [];
-    for (const root of this.roots) {
-      // git lists nothing outside a repository, in one that it distrusts, and in a folder that it ignores.
-      const byGit = (this.repos?.includes(root) ?? true) && (await this.add(files, root, GIT_LIST, signal));
-      if (byGit) repos.push(root);
-      else await this.add(files, root, plainList(), signal);
+  /** Takes the snapshot, once. A turn that only reads never pays for it. */
+  async begin(signal: AbortSignal): Promise<void> {
+    if (this.snapshot) return;
+    try {
+      this.store = new ObjectStore(this.setup.storeFolder(), this.setup.env);
+      // An empty request shows whether git works at all.
+      await this.store.sizes([], signal);
+      await this.takeSnapshot(signal);
+    } catch (error) {
+      this.close();
+      signal.throwIfAborted();
+      await this.takeSnapshot(signal);
+      this.shortfall = `Files cannot be saved: ${messageOf(error)}.`;
     }
-    this.repos ??= repos;
-    return files;
   }
 
-  /** Whether `command` listed anything in `folder`. */
-  private async add(files: Snapshot, folder: string, command: Command, signal: AbortSignal): Promise<boolean> {
-    const nested: string[] = [];
-    let listed = false;
-    const onRecord = (name: string): true => {
-      const path = `${folder}/${name}`;
-      const stats = stat(path);
-      listed = true;
-      // git shows a submodule or a nested repository as one entry.
-      if (stats?.isDirectory() && name !== "./") nested.push(path.replace(/\/$/, ""));
-      else if (stats) files.set(path, stampOf(stats));
-      return true;
-    };
-    await readRecords(this.processes, command, { cwd: folder, env: this.env, separator: "\0", onRecord }, signal);
-    for (const path of nested) if (stat(`${path}/.git`)) await this.add(files, path, command, signal);
-    return listed;
+  /** Runs a call that may change files, and records what it did. */
+  async during<T>(call: () => Promise<T>, signal: AbortSignal): Promise<T> {
+    const isFirst = !this.snapshot;
+    await this.begin(signal);
+    if (isFirst && this.shortfall) this.warn(`${this.shortfall} This run cannot be undone in full.`);
+    this.target = undefined;
+    this.callIsRunning = true;
+    const result = await call();
+    await this.record({ file: this.target });
+    this.callIsRunning = false;
+    return result;
+  }
+
+  /** A file tool is about to write this real path, which may be ignored or outside the roots. */
+  async willWrite(path: string): Promise<void> {
+    this.target = toBytePath(path);
+    await this.snapshot?.include(this.target);
+  }
+
+  /** Catches up with a call that was interrupted, and with background jobs if there are any. */
+  async catchUp(jobsAreRunning: boolean): Promise<void> {
+    if (this.callIsRunning || jobsAreRunning) await this.record({});
+  }
+
+  /** Looks at the disk again, at one `file` or at all. */
+  record({ file, byCheck = false }: { file?: string; byCheck?: boolean }): Promise<void> {
+    const done = this.queue.then(() => this.compare(file, byCheck));
+    this.queue = done.catch(() => {});
+    return done;
+  }
+
+  /** Puts `changes` back, and gives the names of the files that could not be. */
+  async revert(changes: FileChange[]): Promise<string[]> {
+    const failed = this.store ? await restore(changes, this.store) : changes.map(({ path }) => path);
+    await this.record({});
+    return failed.map((path) => shownPath(this.setup.workspace, path));
+  }
+
+  close(): void {
+    this.store?.close();
+    this.store = undefined;
+  }
+
+  private async takeSnapshot(signal: AbortSignal): Promise<void> {
+    const snapshot = new Snapshot(this.setup, this.store);
+    await snapshot.take(signal);
+    for (const path of this.setup.included) await snapshot.include(toBytePath(path));
+    this.snapshot = snapshot;
+    const { unsaved } = snapshot;
+    if (unsaved === undefined) return;
+    this.shortfall = `${fromBytePath(unsaved)} cannot be saved: it is unreadable, or past the limits (100 MB a file; 1 GB that git does not hold already; a million paths).`;
+  }
+
+  private async compare(file: string | undefined, byCheck: boolean): Promise<void> {
+    const { snapshot, store } = this;
+    if (!snapshot) return;
+    const files: FileChange[] = [];
+    for (const [path, after] of await snapshot.differences(file)) {
+      const [before, earlier] = [snapshot.original.get(path), this.byPath.get(path)];
+      if (isSameState(earlier ? earlier.after : before, after)) continue;
+      files.push({ path, before, after, byCheck: (byCheck && (!earlier || earlier.byCheck)) || undefined });
+      if (!byCheck) this.versions.add(`${path}\0${after?.blob ?? (after && this.versions.size)}`);
+    }
+    if (files.length === 0) return;
+    applyChanges(this.byPath, files);
+    const blobs = files.flatMap(({ before, after }) => [before?.blob ?? [], after?.blob ?? []].flat());
+    if (this.setup.keeps) {
+      await store
+        ?.keep(blobs)
+        .catch((error: unknown) => this.warn(`These changes cannot be undone later: ${messageOf(error)}.`));
+    }
+    this.setup.emit({ type: "changes", files });
+  }
+
+  private warn(message: string): void {
+    this.setup.emit({ type: "warning", message });
   }
 }
-
-function stat(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
-
-/** The change time cannot be set back; size and inode cover file systems that keep only whole seconds. */
-const stampOf = (stats: Stats | undefined): number =>
-  stats ? stats.ctimeMs + stats.size + (stats.ino % 2 ** 20) * 1009 : 0;

@@ -11,16 +11,17 @@ const EPILOGUE = `
 Examples:
   agent-loop -m free -p "Which Node version does this project need?"
   git diff | agent-loop -m free -p "Write a commit message" > message.txt
-  agent-loop -m free --build -p "Fix the failing tests"
+  agent-loop -m free --build --protect test/ -p "Fix the failing tests"
   agent-loop --base-url http://localhost:11434/v1 -m qwen3 -p "Sum up README.md"
 
 Exit codes:
-  0      a whole answer, and every check passed
+  0      done: a whole answer, and every check passed
   1      refused for good, or no usable reply
   2      wrong flags, input or configuration
   3      rounds, cost or output length ran out, or the model was stuck
-  4      the check or the schema still fails
+  4      the check or the schema fails, or tests or protected files were tampered with
   5      --yes-no, and the verdict is no
+  6      not done: the model gave up, changed nothing or left the input unread
   75     worth retrying later: rate limit, outage or network
   124    --timeout
   128+n  ended by signal n`;

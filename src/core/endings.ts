@@ -23,6 +23,11 @@ const EXIT_CODES = {
   stuck: 3,
   verify_failed: 4,
   schema_failed: 4,
+  tests_weakened: 4,
+  protected_changed: 4,
+  gave_up: 6,
+  no_change: 6,
+  input_unread: 6,
   rate_limit_minute: 75,
   rate_limit_daily: 75,
   provider_busy: 75,
@@ -36,12 +41,13 @@ const EXIT_CODES = {
 export const VERDICT_NO = 5;
 
 export type ErrorKind = keyof typeof EXIT_CODES;
-export type Status = "done" | "error" | "limit" | "check_failed" | "interrupted";
+export type Status = "done" | "error" | "limit" | "check_failed" | "not_done" | "interrupted";
 
 export function statusOf(exitCode: number): Status {
   if (exitCode === 0 || exitCode === VERDICT_NO) return "done";
   if (exitCode === 3 || exitCode === 124) return "limit";
   if (exitCode === 4) return "check_failed";
+  if (exitCode === 6) return "not_done";
   return exitCode > 128 ? "interrupted" : "error";
 }
 

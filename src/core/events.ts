@@ -1,4 +1,5 @@
 import type { ErrorKind } from "./endings.js";
+import type { FileChange } from "./file-change.js";
 import type { JsonObject } from "./json.js";
 import type { Message } from "./messages.js";
 import type { Usage } from "./usage.js";
@@ -19,8 +20,12 @@ type InnerEvent =
   | { type: "round"; round: number }
   | { type: "message"; message: Message }
   | { type: "context"; messages: Message[] }
-  | { type: "unverified"; unverified: boolean }
-  | { type: "changes"; files: string[] }
+  /** Paths whose state has changed since the last such event. */
+  | { type: "changes"; files: FileChange[] }
+  /** All that the turn has changed, as a person reads it. */
+  | { type: "changed"; files: string[]; tests: string[] }
+  | { type: "sent_back"; kind: ErrorKind }
+  | { type: "denied"; tool: string; reason: string }
   /** All that the turn has done is in this session. */
   | { type: "saved"; session_id: string }
   | { type: "usage"; usage: Usage }

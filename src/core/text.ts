@@ -50,3 +50,7 @@ export function nearestWord(word: string, words: readonly string[]): string {
   const score = (candidate: string): number => similarity(` ${word.toLowerCase()} `, ` ${candidate.toLowerCase()} `);
   return words.reduce((best, candidate) => (score(candidate) > score(best) ? candidate : best));
 }
+
+/** The first ten, and how many more there are. */
+export const someOf = (items: string[], separator = ", "): string =>
+  [...items.slice(0, 10), ...(items.length > 10 ? [`and ${items.length - 10} more`] : [])].join(separator);

@@ -29,3 +29,12 @@ export interface CustomTool extends ToolSpec {
 
 /** A failure that goes back to the model. Its message says how to succeed on the next call. */
 export class ToolError extends Error {}
+
+/** A call that the user's rules forbid. The user hears of it too. */
+export class Denial extends ToolError {}
+
+export interface FinishedCall {
+  tool: Tool;
+  args: JsonObject;
+  failed: boolean;
+}

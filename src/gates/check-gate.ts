@@ -1,115 +1,99 @@
+import type { Answer } from "../agent/answer.js";
 import type { Gate, Objection } from "../agent/gate.js";
+import type { Check } from "../checks/detect.js";
 import { RunError } from "../core/endings.js";
-import { asString } from "../core/json.js";
-import type { Tool } from "../core/tools.js";
+import type { FinishedCall } from "../core/tools.js";
 import { TIMED_OUT } from "../system/shell.js";
-import { resultOf } from "../tools/shell/job-result.js";
 import type { ToolContext } from "../tools/define.js";
+import { resultOf } from "../tools/shell/job-result.js";
 import { truncate } from "../tools/truncate.js";
 
 const CHECK_MS = 600_000;
-/** How long a run that was cut short may still spend on listing what it changed. */
-const LAST_LOOK_MS = 3000;
 
-/** The gate that runs the project's check itself, since the model's word counts for nothing. */
+export interface CheckSetup {
+  /** The checks that are due now. */
+  checks: () => Check[];
+  /** The answer as it would be printed. Given only if the checks are the user's own, which may read it. */
+  printed?: (answer: Answer) => string;
+  calls: readonly FinishedCall[];
+  context: ToolContext;
+  /** The turn has a time limit, which replaces a check's own. */
+  hasDeadline: boolean;
+}
+
+interface Failure {
+  command: string;
+  code: number;
+  output: string;
+}
+
+/** Runs the checks itself, since the model's word that they pass counts for nothing. */
 export class CheckGate implements Gate {
   retries = 3;
-  /** Once the check is due it stays due: undoing a change does not undo a failure. */
-  private due: boolean;
-  /** No tool has run since the changed files were listed. */
-  private listed = false;
+  /** The last run of the checks, and all that their outcome could depend on. */
+  private last?: { calls: number; answer?: string; failure?: Failure };
 
-  /** `unverified` says that an earlier turn may have left changes which no check has passed. */
-  constructor(
-    private readonly command: string | undefined,
-    private unverified: boolean,
-    private readonly context: ToolContext,
-    private readonly options: { verify?: string | false; deadline?: number; script?: string },
-  ) {
-    this.due = command !== undefined && (unverified || options.verify !== undefined);
-  }
+  constructor(private readonly setup: CheckSetup) {}
 
-  /** What the model needs to know about the check. */
-  get instruction(): string | undefined {
-    if (!this.command) return undefined;
-    const when = this.options.verify ? "When you finish" : "When you finish after changing files";
-    return `${when}, \`${this.command}\` is run for you and a failure comes back to you, so you need not run it. Never weaken tests to pass it.`;
-  }
-
-  /** The tool, with its effects watched. */
-  watch(tool: Tool): Tool {
-    if (!tool.mutates) return tool;
-    const run: Tool["run"] = async (args, signal) => {
-      await this.context.changes?.watch(signal);
-      this.listed = false;
-      // Before the tool runs, so that it holds after a kill too.
-      this.announce(true);
-      this.due ||= this.command !== undefined && asString(args.command).includes(this.command);
-      return tool.run(args, signal);
+  async review(given: Answer, signal: AbortSignal): Promise<Objection | undefined> {
+    const [calls, answer] = [this.setup.calls.length, this.setup.printed?.(given)];
+    if (this.last?.calls === calls && this.last.answer === answer) {
+      const hint = "If that failure is no part of the task, name a narrower check with --verify.";
+      return this.last.failure && { error: checkFailed(this.last.failure, hint) };
+    }
+    const failure = await this.runAll(answer, signal);
+    this.last = { calls, answer, failure };
+    if (!failure) return undefined;
+    return {
+      feedback: `You are not done: \`${failure.command}\` failed.\n${failure.output}\n\nFind the cause and fix it, then answer again. If this failure is no part of the task, leave it alone and say so.`,
+      error: checkFailed(
+        failure,
+        "Look at the changes, or pass a stronger model with -m. --verify names another check.",
+      ),
     };
-    return { ...tool, run };
   }
 
-  async review(_answer: string, signal: AbortSignal): Promise<Objection | undefined> {
-    const { emit } = this.context;
-    // Before the check runs, so that what the check writes is not put down to the model.
-    await this.listChanges(signal);
-    if (!this.due || this.options.verify === false) return undefined;
-    if (this.command) return this.check(this.command, signal);
-    emit({
-      type: "warning",
-      message: "Files changed, but no check is known, so nothing verified them. Name one with --verify.",
-    });
-    return undefined;
+  private async runAll(answer: string | undefined, signal: AbortSignal): Promise<Failure | undefined> {
+    const { temp, changes } = this.setup.context;
+    const checks = this.setup.checks();
+    if (checks.length === 0) return undefined;
+    const env = answer === undefined ? {} : { AGENT_LOOP_ANSWER_FILE: temp.save("answer", `${answer}\n`) };
+    try {
+      for (const check of checks) {
+        const failure = await this.run(check, env, signal);
+        if (failure) return failure;
+      }
+      return undefined;
+    } finally {
+      await changes?.record({ byCheck: true });
+    }
   }
 
-  /** Lists the changes of a turn that ended with no answer to review. */
-  async settle(): Promise<void> {
-    if (!this.listed && this.context.changes) await this.listChanges(AbortSignal.timeout(LAST_LOOK_MS)).catch(() => {});
-  }
-
-  private async listChanges(signal: AbortSignal): Promise<void> {
-    const files = await this.context.changes?.list(signal);
-    if (files) this.context.emit({ type: "changes", files });
-    this.listed = true;
-    this.due ||= Boolean(files?.length);
-    if (!this.due) this.announce(false);
-  }
-
-  private announce(unverified: boolean): void {
-    if (this.command === undefined || unverified === this.unverified) return;
-    this.unverified = unverified;
-    this.context.emit({ type: "unverified", unverified });
-  }
-
-  private async check(command: string, signal: AbortSignal): Promise<Objection | undefined> {
-    const { context, options } = this;
-    const shown = context.secrets.mask(command);
-    const timeout = options.deadline === undefined ? CHECK_MS : Infinity;
-    context.emit({ type: "waiting", on: shown });
-    const job = await context.shell.start(options.script ?? command);
-    const code = await job.wait(timeout, signal);
-    const output = truncate(await resultOf(job, code, timeout), context.limits.other, context);
+  private async run(
+    check: Check,
+    env: Record<string, string | undefined>,
+    signal: AbortSignal,
+  ): Promise<Failure | undefined> {
+    const { context, hasDeadline } = this.setup;
+    const command = context.secrets.mask(check.command);
+    const timeout = hasDeadline ? Infinity : CHECK_MS;
+    context.emit({ type: "waiting", on: command });
+    const job = await context.shell.start(check.script, { env });
+    const exit = await job.wait(timeout, signal);
+    const output = truncate(await resultOf(job, exit, timeout), context.limits.other, context);
     // A test server left behind would fail the next check.
     await job.stop();
-    const verdict = { command: shown, passed: code === 0 };
-    context.emit({ type: "verification", ...verdict, exit_code: code ?? TIMED_OUT, output });
-    this.announce(!verdict.passed);
-    if (verdict.passed) return undefined;
-    const error = new RunError("verify_failed", {
-      attempt: "Could not get the check to pass.",
-      reason: [
-        `\`${shown}\` still fails with exit code ${code ?? TIMED_OUT}:`,
-        ...output.trimEnd().split("\n").slice(1).slice(-10),
-      ].join("\n"),
-      hint:
-        code === 127
-          ? "Install what the check needs, or name another with --verify."
-          : "Look at the changes, which are left in place, or pass a stronger model with -m.",
-    });
-    return {
-      feedback: `You are not done: \`${shown}\` failed.\n${output}\n\nCall tools to find the cause and fix it, then answer again.`,
-      error,
-    };
+    const code = exit ?? TIMED_OUT;
+    context.emit({ type: "verification", command, passed: code === 0, exit_code: code, output });
+    return code === 0 ? undefined : { command, code, output };
   }
+}
+
+function checkFailed({ command, code, output }: Failure, hint: string): RunError {
+  const lastLines = output.trimEnd().split("\n").slice(1).slice(-10);
+  return new RunError("verify_failed", {
+    attempt: "Could not get the check to pass.",
+    reason: [`\`${command}\` still fails with exit code ${code}:`, ...lastLines].join("\n"),
+    hint: code === 127 ? "Install what the check needs, or name another with --verify." : hint,
+  });
 }

@@ -1,5 +1,6 @@
 import { messageOf, RunError } from "../core/endings.js";
 import { asObject, asString, JSON_STRING, type JsonObject, parseJson, type Validate } from "../core/json.js";
+import type { Answer } from "../agent/answer.js";
 import type { Gate, Objection } from "../agent/gate.js";
 import type { Outcome } from "../agent/loop.js";
 
@@ -38,16 +39,16 @@ export class SchemaGate implements Gate {
     return `Your last message must be only JSON that is valid under this schema:\n${JSON.stringify(this.given)}`;
   }
 
-  review(answer: string): Promise<Objection | undefined> {
-    const reading = this.read(answer);
-    if (!("faults" in reading)) return Promise.resolve(undefined);
+  review({ text }: Answer): Objection | undefined {
+    const reading = this.read(text);
+    if (!("faults" in reading)) return undefined;
     const faults = reading.faults.join("; ");
     const error = new RunError("schema_failed", {
       attempt: "Could not get an answer that fits the schema.",
       reason: `${faults}.`,
       hint: "Simplify the schema, or pass a stronger model with -m.",
     });
-    return Promise.resolve({ feedback: `That answer is not valid: ${faults}.\n${this.instruction}`, error });
+    return { feedback: `That answer is not valid: ${faults}.\n${this.instruction}`, error };
   }
 
   /** Whatever the ending, what is printed is valid or is nothing. */

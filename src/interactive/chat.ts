@@ -1,10 +1,11 @@
 import type { Outcome } from "../agent/loop.js";
-import { interrupted } from "../core/endings.js";
+import { interrupted, usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import { addUsage, NO_USAGE } from "../core/usage.js";
 import type { Layer } from "../options/layer.js";
 import { type Layers, mergeLayers, savedOptions } from "../options/merge.js";
 import type { Config } from "../options/resolve.js";
+import { type OptionName, OPTIONS } from "../options/table.js";
 import { chooseTools } from "../options/toolset.js";
 import { CostLimit } from "../provider/cost-limit.js";
 import { HostClient } from "../provider/host-client.js";
@@ -23,7 +24,9 @@ import { Editor } from "./editor.js";
 import { CTRL_C, CTRL_Z, type Keyboard, type Keys } from "./keyboard.js";
 import type { View } from "./view.js";
 
-const REPLACED = ["continue", "resume", "session", "model", "build", "plan", "tools"];
+/** Whether a flag holds for every conversation of a sitting, and not just for the first. */
+const outlastsConversation = (name: OptionName): boolean =>
+  OPTIONS[name].resume !== "saved" && OPTIONS[name].resume !== "dropped";
 
 export const say = (text: string): void => stderr.write(`${text}\n`);
 
@@ -83,8 +86,13 @@ export class Chat {
 
   /** Moves to a saved session, with its own model and tools. */
   resume(id: string, turn: Turn): Promise<void> {
-    const { bare, sandbox } = this.config;
-    return this.open(turn, { resume: id, bare, sandbox });
+    if (this.config.noSession) {
+      throw usageError("Sessions are off.", "Start without --no-session and AGENT_LOOP_NO_SESSION.");
+    }
+    const enforced = Object.entries(savedOptions(this.config)).filter(([name]) =>
+      outlastsConversation(name as OptionName),
+    );
+    return this.open(turn, { ...Object.fromEntries(enforced), resume: id });
   }
 
   /**
@@ -92,7 +100,9 @@ export class Chat {
    * fails, the one before it goes on.
    */
   async open(turn: Turn, choice?: Layer): Promise<void> {
-    const flags = Object.entries(this.layers.given).filter(([name]) => !choice || !REPLACED.includes(name));
+    const flags = Object.entries(this.layers.given).filter(
+      ([name]) => !choice || outlastsConversation(name as OptionName),
+    );
     const { config, session } = await openSession(
       { ...this.layers, given: { ...Object.fromEntries(flags), ...choice } },
       turn,

@@ -82,6 +82,7 @@ export function libraryLayer(given: JsonObject): Layer {
   const known = OPTION_NAMES.filter((name) => (OPTIONS[name].only ?? "library") === "library");
   const assignments = Object.entries(given).flatMap(([key, value]): Assignment[] => {
     const name = known.find((candidate) => candidate === key);
+    if (!name && key in OPTIONS) throw LIBRARY.error(`The library has no option "${key}".`);
     if (!name) throw LIBRARY.error(`There is no option "${key}". The nearest is ${nearestWord(key, known)}.`);
     return value === undefined || value === null ? [] : [[name, value]];
   });

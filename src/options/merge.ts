@@ -33,6 +33,6 @@ export function mergeLayers({ environment, session = {}, given }: Layers): Optio
 
 /** The part of `options` that a session keeps. */
 export function savedOptions(options: Layer): Layer {
-  const saved = OPTION_NAMES.filter((name) => /saved|enforced/.test(OPTIONS[name].resume ?? ""));
+  const saved = OPTION_NAMES.filter((name) => OPTIONS[name].resume === "saved" || OPTIONS[name].resume === "enforced");
   return Object.fromEntries(saved.flatMap((name) => (options[name] ? [[name, options[name]]] : [])));
 }

@@ -29,15 +29,15 @@ export interface BaseConfig extends Options, KeySources {
 }
 
 /** All that a run needs to know. Code that gets one has nothing left to check or to look up in the environment. */
-export interface Config extends BaseConfig {
+export interface Config extends Omit<BaseConfig, "customTools"> {
   model: string;
   maxRounds: number;
   /** Real paths of the workspace and each `--add-dir`. */
   roots: string[];
   /** The built-in tools on offer. */
   toolset: ToolDefinition[];
-  /** The library user's own tools. */
-  ownTools: ToolDefinition[];
+  /** `customTools`, checked and ready to offer. */
+  libraryTools: ToolDefinition[];
   mcpServers: ServerConfig[];
   answerSchema?: AnswerSchema;
   tavilyKey?: string;
@@ -72,7 +72,7 @@ export async function resolveConfig(layers: Layers, emit: Emit, signal: AbortSig
     tavilyKey,
     maxRounds: options.maxRounds ?? defaultRounds(options),
     roots: [workspace, ...addDir.map((folder) => realFolder(folder, "--add-dir", workspace))],
-    ownTools: customTools.length > 0 ? (await import("../tools/custom.js")).customTools(customTools, toolset) : [],
+    libraryTools: customTools.length > 0 ? (await import("../tools/custom.js")).customTools(customTools, toolset) : [],
     mcpServers:
       mcpConfig === undefined ? [] : parseMcpConfig(mcpConfig, await readNamedText(mcpConfig, workspace, signal), env),
     answerSchema: await answerSchema(options, workspace, signal),

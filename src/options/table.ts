@@ -43,7 +43,7 @@ const TASK = {
   },
   stdin: { type: value.onOff, default: true, only: "cli", offHelp: "leave stdin untouched" },
   cwd: { type: value.text, short: "C", argument: "dir", default: ".", help: "act as if started there" },
-  appendSystemPrompt: { type: value.text, argument: "text", help: "add instructions" },
+  appendSystemPrompt: { type: value.oneOrMore, argument: "text", help: "add instructions" },
   bare: {
     type: value.onOff,
     resume: "enforced",
@@ -58,7 +58,7 @@ const MODEL = {
     argument: "slug",
     variable: "AGENT_LOOP_MODEL",
     resume: "saved",
-    help: "the model, or free for a chain of free ones",
+    help: "the model, or free for a chain of free ones (default: AGENT_LOOP_MODEL)",
   },
   fallbackModel: {
     type: value.commaList,
@@ -84,7 +84,7 @@ const TOOLS = {
     type: value.onOff,
     choice: "tools",
     resume: "saved",
-    help: "the coding tool set; changes are verified by the project's tests",
+    help: "the coding tool set; the project's tests must pass at the end",
   },
   plan: {
     type: value.onOff,
@@ -107,11 +107,13 @@ const TOOLS = {
   },
   mcpConfig: { type: value.text, argument: "file", help: "add the tools of these MCP servers" },
   verify: {
-    type: value.command,
+    type: value.commands,
     argument: "command",
-    help: "the check that must pass, in any mode",
+    help: "a check that must pass, in any mode",
     offHelp: "run no check",
   },
+  protect: { type: value.oneOrMore, argument: "glob", help: "these paths must end as they began" },
+  allowWeakerTests: { type: value.onOff, help: "let the model remove or skip tests" },
   skill: { type: value.texts, argument: "name", help: "load a skill up front" },
   customTools: { type: value.toolList, only: "library" },
   tavilyBaseUrl: {

@@ -55,6 +55,7 @@ const UNIT_MS: Record<string, number> = { "": 1000, s: 1000, m: 60_000, h: 3_600
 export const duration: ValueType<number, number | string> = {
   expects: "a duration above zero, like 90, 90s, 5m or 1h",
   parse(value) {
+    if (typeof value === "object") return undefined;
     const [, amount, unit = ""] = /^(\d*\.?\d+)([smh]?)$/.exec(String(value)) ?? [];
     const ms = Number(amount) * (UNIT_MS[unit] ?? 0);
     return ms > 0 ? ms : undefined;
@@ -79,10 +80,21 @@ export const commaList: ValueType<string[]> = {
   fromText: (items) => items.split(",").map((item) => item.trim()),
 };
 
-/** A command, or false for none. */
-export const command: ValueType<string | false> = {
+/** A list that the library may also give as one string. */
+export const oneOrMore: ValueType<string[], string | string[]> = {
+  ...texts,
+  parse: (value) => texts.parse([value].flat()),
+};
+
+/** False stands for none, and drops those that came before. */
+export const commands: ValueType<string[] | false, string | string[] | false> = {
+  ...texts,
   expects: "a command that is not blank",
-  parse: (value) => (value === false || text.parse(value)?.trim() ? value : undefined),
+  parse(value) {
+    if (value === false) return false;
+    const list = oneOrMore.parse(value);
+    return list?.every((command) => command.trim() !== "") ? list : undefined;
+  },
 };
 
 export const schemaSource: ValueType<string | JsonObject> = {
@@ -93,7 +105,12 @@ export const schemaSource: ValueType<string | JsonObject> = {
 export const toolList: ValueType<CustomTool[]> = {
   expects: "a list of {name, description, parameters, run}",
   parse(tools) {
-    const isTool = (tool: unknown): boolean => isObject(tool) && isText(tool.name) && typeof tool.run === "function";
+    const isTool = (tool: unknown): boolean =>
+      isObject(tool) &&
+      isText(tool.name) &&
+      isObject(tool.parameters) &&
+      typeof tool.run === "function" &&
+      typeof (tool.mutates ?? true) === "boolean";
     return Array.isArray(tools) && tools.every(isTool) ? tools : undefined;
   },
   repeatable: true,

@@ -7,7 +7,7 @@ import { chatProtocol } from "./chat/chat-protocol.js";
 import { Connection } from "./connection.js";
 import type { Protocol } from "./protocol.js";
 
-/** All that runs on one host can share. It holds nothing open until it is used, and whoever makes it closes it. */
+/** The connections and the catalogue of one host, which many runs can share. It holds nothing open until it is used, and whoever makes it closes it. */
 export class HostClient {
   readonly http: Http;
   readonly connection: Connection;

@@ -50,17 +50,18 @@ export class HostedModel implements Model {
   async complete(request: ModelRequest, signal: AbortSignal): Promise<Reply> {
     const { emit, client, deadline } = this.setup;
     const policy = new RetryPolicy(deadline);
-    const amended = new Set<string>();
+    const triedRemedies = new Set<string>();
     for (;;) {
-      const failure = await this.attempt(request, signal);
-      if (!(failure instanceof HostFailure)) return failure;
+      const attempt = await this.attempt(request, signal);
+      if (!(attempt instanceof HostFailure)) return attempt;
+      const failure = attempt;
       const { kind, message: reason, remedy } = failure;
       if (remedy.do === "tell_model") return { text: "", calls: [], cut: false, promptTokens: 0, rejection: reason };
 
       const next = this.fallbacks.after(this.name, failure, request.messages.length === 1 && !request.aside);
-      const mended = !next && !amended.has(remedy.do) && amend(this.wire, failure, request);
-      amended.add(remedy.do);
-      const wait = next || mended ? 0 : policy.delayAfter(failure);
+      const amended = !next && !triedRemedies.has(remedy.do) && amend(this.wire, failure, request);
+      triedRemedies.add(remedy.do);
+      const wait = next || amended ? 0 : policy.delayAfter(failure);
       if (wait === undefined) throw failure.final(`Could not get a reply from ${this.name}.`, client.connection.host);
 
       const plan = next ? `Moving on to ${next}.` : `Retrying in ${formatSeconds(wait)}.`;

@@ -2,29 +2,29 @@ import { History } from "../agent/history.js";
 import { type Outcome, runLoop } from "../agent/loop.js";
 import { tokensIn } from "../agent/size.js";
 import { ContextWindow } from "../agent/window.js";
-import { findChecks } from "../checks/detect.js";
 import type { Emit } from "../core/events.js";
+import { applyChanges, type FileChange } from "../core/file-change.js";
 import type { JsonObject } from "../core/json.js";
-import { type Message, note } from "../core/messages.js";
+import { type Message, note, type UserMessage } from "../core/messages.js";
 import { estimateTokens, randomId } from "../core/text.js";
-import type { Tool, ToolResult } from "../core/tools.js";
-import { CheckGate } from "../gates/check-gate.js";
-import { SchemaGate } from "../gates/schema-gate.js";
+import type { ToolResult } from "../core/tools.js";
 import type { Config } from "../options/resolve.js";
 import type { CostLimit } from "../provider/cost-limit.js";
 import type { HostClient } from "../provider/host-client.js";
 import { HostedModel } from "../provider/hosted-model.js";
 import { modelChain } from "../provider/model-chain.js";
 import type { Session } from "../sessions/session.js";
+import { changesDir } from "../sessions/store.js";
 import type { Input } from "../system/input.js";
 import type { Confirm } from "../tools/boundary.js";
 import { READERS } from "../tools/builtin.js";
-import { bindTool, type ToolContext, type ToolDefinition } from "../tools/define.js";
-import { recorder, settingsOf } from "./open-session.js";
-import { systemPrompt } from "./system-prompt.js";
-import { offersAny, toolContext } from "./tool-context.js";
+import { bindTool, type ToolDefinition } from "../tools/define.js";
+import { recorder, settingsOf, unfinishedChanges } from "./open-session.js";
+import { exitCodeOf } from "./result.js";
+import { offersAny, toolContext, type ToolContextSetup } from "./tool-context.js";
 import { startToolRuntime, type ToolRuntime } from "./tool-runtime.js";
 import type { Turn } from "./turn.js";
+import { type TurnAgent, turnAgent } from "./turn-agent.js";
 import { TaskMessage } from "./user-message.js";
 
 const RESUMED = "This conversation was resumed: earlier background jobs and temporary files are gone.";
@@ -47,21 +47,22 @@ export class Conversation {
   private readonly record: Emit;
   private readonly history: History;
   private resumed: boolean;
-  private unverified: boolean;
+  /** What has changed since the last turn that ended well. */
+  private unfinished: FileChange[];
 
   private constructor(
     private readonly setup: ConversationSetup,
     private readonly runtime: ToolRuntime,
   ) {
     const { config, session } = setup;
-    const { messages = [], masks = [], unverified = false } = session?.saved ?? {};
+    const { messages = [], masks = [], runs = [] } = session?.saved ?? {};
     for (const name of masks) config.secrets.made.add(name);
     this.id = session?.id ?? randomId(12);
     this.config = config;
     this.record = session ? recorder(session, config.secrets) : () => {};
     this.history = new History(messages, this.record);
     this.resumed = messages.length > 0;
-    this.unverified = unverified;
+    this.unfinished = unfinishedChanges(runs);
   }
 
   static async open(setup: ConversationSetup, signal: AbortSignal): Promise<Conversation> {
@@ -77,56 +78,36 @@ export class Conversation {
     return this.history.messages;
   }
 
-  async send(prompt: string | undefined, inputs: Input[], { signal, deadline, ...turn }: Turn): Promise<Outcome> {
-    const { config, history } = this;
+  async send(prompt: string | undefined, inputs: Input[], outer: Turn): Promise<Outcome> {
+    const { config, history, unfinished } = this;
+    const { session } = this.setup;
+    const changed = new Map<string, FileChange>();
     const emit: Emit = (event) => {
-      if (event.type === "unverified") this.unverified = event.unverified;
+      if (event.type === "changes") applyChanges(changed, event.files);
       this.record(event);
-      turn.emit(event);
+      outer.emit(event);
     };
+    const turn = { ...outer, emit };
     const task = new TaskMessage(prompt, inputs, config.secrets);
-    const context = await this.toolContext(emit);
-    const detects = context.changes && context.hasShell && config.verify === undefined;
-    const [found] = detects ? findChecks({ workspace: config.workspace, env: context.env, emit }, []) : [];
-    const command = found?.command ?? (config.verify || undefined);
-    const check = new CheckGate(command, this.unverified, context, {
-      verify: config.verify,
-      deadline,
-      script: found?.script,
+    let begun = false;
+    turn.onEnd((outcome) => {
+      if (begun) this.end(outcome, [...changed.values()], turn);
     });
-    const schemaGate = config.answerSchema && new SchemaGate(config.answerSchema);
-    const extra = [...(this.runtime.mcp?.tools ?? []), ...config.ownTools].filter(
-      ({ mutates }) => !(config.plan && mutates),
-    );
-    const tools = [...config.toolset, ...extra].map((tool) => check.watch(bindTool(tool, context)));
-    const system = systemPrompt(config, context, {
-      hasTools: tools.length > 0,
-      aboutWork: check.instruction,
-      aboutAnswer: schemaGate?.instruction,
-    });
-    const gates = schemaGate ? [schemaGate, check] : [check];
-    try {
-      const window = await this.begin(task, system, tools, { signal, deadline, emit });
-      const ended = await runLoop(
-        { system, tools, gates, schema: schemaGate?.schema, window, history, maxRounds: config.maxRounds, emit },
-        signal,
-      );
-      const outcome = schemaGate?.present(ended) ?? ended;
-      const mask = config.secrets.findMask(outcome.answer ?? "");
-      if (mask) {
-        emit({ type: "warning", message: `The answer holds ${mask}, a mask, where the real text had a secret.` });
-      }
-      return outcome;
-    } finally {
-      await check.settle();
-      if (this.setup.session?.resumable) emit({ type: "saved", session_id: this.id });
-    }
+    const keptIn = session?.isSaving ? changesDir(config.folders, this.id) : undefined;
+    const agent = await turnAgent({ ...this.toolSetup, keptIn, unfinished, setAside: task.setAside }, turn);
+    const window = await this.begin(task, agent, turn);
+    begun = true;
+    const ended = await runLoop({ ...agent, window, history, maxRounds: config.maxRounds, emit }, turn.signal);
+    const outcome = agent.schemaGate?.present(ended) ?? ended;
+    const mask = config.secrets.findMask(outcome.answer ?? "");
+    if (mask) emit({ type: "warning", message: `The answer holds ${mask}, a mask, where the real text had a secret.` });
+    return outcome;
   }
 
   /** Runs a tool for the user, outside the history. */
   async callTool(tool: ToolDefinition, args: JsonObject, { emit, signal }: Turn): Promise<ToolResult> {
     emit({ type: "waiting", on: tool.name });
-    return bindTool(tool, await this.toolContext(emit)).run(args, signal);
+    return bindTool(tool, await toolContext(this.toolSetup, emit)).run(args, signal);
   }
 
   async close(): Promise<void> {
@@ -134,16 +115,22 @@ export class Conversation {
     this.setup.session?.close();
   }
 
-  private toolContext(emit: Emit): Promise<ToolContext> {
-    const { client, confirm } = this.setup;
-    return toolContext(this.config, this.runtime, { http: client.http, emit, confirm });
+  private get toolSetup(): ToolContextSetup {
+    return { config: this.config, runtime: this.runtime, http: this.setup.client.http, confirm: this.setup.confirm };
+  }
+
+  private end(outcome: Outcome, changed: FileChange[], { emit }: Turn): void {
+    const { session } = this.setup;
+    const error = outcome.error && { kind: outcome.error.kind, message: outcome.error.message };
+    this.unfinished = error ? [...this.unfinished, ...changed] : [];
+    session?.append({ type: "end", exit_code: exitCodeOf(outcome), error });
+    if (session?.isSaving) emit({ type: "saved", session_id: this.id });
   }
 
   /** Puts the task in the history, sized for the model that will read it. */
   private async begin(
     task: TaskMessage,
-    system: string,
-    tools: Tool[],
+    { system, tools }: TurnAgent,
     { emit, signal, deadline }: Turn,
   ): Promise<ContextWindow> {
     const { config, history } = this;
@@ -173,8 +160,9 @@ export class Conversation {
       session_id: session?.id ?? null,
     });
     const frame = estimateTokens(system + JSON.stringify(tools));
-    const temp = offersAny(config, READERS) ? this.runtime.temp : undefined;
-    const refitTask = (tokens: number): ReturnType<TaskMessage["fit"]> => task.fit(tokens, { frame, temp, emit });
+    // A verdict on input that the model has only searched would be a guess.
+    const temp = offersAny(config, READERS) && !config.yesNo ? this.runtime.temp : undefined;
+    const refitTask = (tokens: number): UserMessage => task.fit(tokens, { frame, temp, emit });
     const window = new ContextWindow({
       model,
       history,

@@ -2,10 +2,12 @@ import { userFolders } from "../config/folders.js";
 import type { Secrets } from "../config/secrets.js";
 import { usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
+import type { FileChange } from "../core/file-change.js";
+import type { Layer } from "../options/layer.js";
 import { type Layers, mergeLayers, savedOptions } from "../options/merge.js";
 import { type Config, realFolder, resolveConfig } from "../options/resolve.js";
 import type { Options } from "../options/table.js";
-import type { Settings } from "../sessions/entries.js";
+import type { SavedRun, Settings } from "../sessions/entries.js";
 import { Session } from "../sessions/session.js";
 import { idByName, idByPrefix, latestId } from "../sessions/store.js";
 import type { Turn } from "./turn.js";
@@ -25,9 +27,9 @@ export async function openSession(
 ): Promise<{ config: Config; session?: Session }> {
   const session = await lockSession(layers, emit);
   try {
-    const saved = session?.saved?.settings;
-    const withSession = { ...layers, session: saved && savedOptions(saved) };
-    if (saved?.otherHost && mergeLayers(withSession).baseUrl === undefined) {
+    const saved = session?.saved?.runs.at(-1);
+    const withSession = { ...layers, session: saved && handedDown(saved, layers) };
+    if (saved?.settings.otherHost && mergeLayers(withSession).baseUrl === undefined) {
       throw usageError(
         "This session was held with another host, and would now go to OpenRouter.",
         "Pass --base-url or set AGENT_LOOP_BASE_URL.",
@@ -39,6 +41,24 @@ export async function openSession(
     throw error;
   }
 }
+
+function handedDown(run: SavedRun, { given }: Layers): Layer {
+  const { verify } = run.settings;
+  if (!verify || endedWell(run) || given.verify !== undefined) return savedOptions(run.settings);
+  if (verify.some((command) => command.includes("[secret:"))) {
+    throw usageError(
+      "This session owes a check whose command held a secret, which was not saved.",
+      "Give --verify again, or --no-verify.",
+    );
+  }
+  return { ...savedOptions(run.settings), verify };
+}
+
+const endedWell = ({ ending }: SavedRun): boolean => ending !== undefined && ending.error === undefined;
+
+/** What the runs since the last that ended well have changed, oldest first. */
+export const unfinishedChanges = (runs: SavedRun[]): FileChange[] =>
+  runs.slice(runs.findLastIndex(endedWell) + 1).flatMap(({ changes }) => [...changes.values()]);
 
 async function lockSession(layers: Layers, emit: Emit): Promise<Session | undefined> {
   const options = mergeLayers(layers);
@@ -69,6 +89,7 @@ async function lockSession(layers: Layers, emit: Emit): Promise<Session | undefi
 export const settingsOf = (config: Config): Settings => ({
   ...savedOptions(config),
   model: config.model,
+  verify: config.verify ? config.verify.map((command) => config.secrets.mask(command)) : undefined,
   otherHost: !config.host.profile.openRouterApi,
 });
 
@@ -76,7 +97,7 @@ export const settingsOf = (config: Config): Settings => ({
 export function recorder(session: Session, secrets: Secrets): Emit {
   let masks = session.saved?.masks.length ?? 0;
   return (event) => {
-    if (event.type !== "message" && event.type !== "context" && event.type !== "usage" && event.type !== "unverified") {
+    if (event.type !== "message" && event.type !== "context" && event.type !== "usage" && event.type !== "changes") {
       return;
     }
     if (secrets.made.size > masks) session.append({ type: "masks", names: [...secrets.made] });

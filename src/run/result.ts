@@ -14,8 +14,12 @@ export interface RunResult {
   model: string | null;
   rounds: number;
   usage: Usage;
-  /** Null unless an editing tool was on offer. */
+  /** Null unless the run followed what changed on disk. */
   files_changed: string[] | null;
+  /** Those of them that were test files already. */
+  tests_changed: string[] | null;
+  /** The calls that the boundary or `protect` refused. */
+  denied: { tool: string; reason: string }[];
   /** Null when no check ran. */
   verification: { command: string; passed: boolean } | null;
   /** Null unless the run is saved. */
@@ -34,6 +38,8 @@ export class ResultBuilder {
     rounds: 0,
     usage: NO_USAGE,
     files_changed: null,
+    tests_changed: null,
+    denied: [],
     verification: null,
     session_id: null,
   };
@@ -43,25 +49,36 @@ export class ResultBuilder {
     if (event.type === "start" || event.type === "retry") soFar.model = event.model;
     if (event.type === "round") soFar.rounds = event.round;
     if (event.type === "usage") soFar.usage = addUsage(soFar.usage, event.usage);
-    if (event.type === "changes") soFar.files_changed = event.files;
+    if (event.type === "changed") [soFar.files_changed, soFar.tests_changed] = [event.files, event.tests];
+    if (event.type === "denied") soFar.denied.push({ tool: event.tool, reason: event.reason });
     if (event.type === "verification") soFar.verification = { command: event.command, passed: event.passed };
     if (event.type === "saved") soFar.session_id = event.session_id;
   }
 
-  build({ answer, data = null, no, error }: Outcome): RunResult {
-    const exitCode = error?.exitCode ?? (no ? VERDICT_NO : 0);
+  build(outcome: Outcome): RunResult {
+    const { answer = "", data = null, error } = outcome;
+    const exitCode = exitCodeOf(outcome);
+    const isDone = statusOf(exitCode) !== "not_done";
     return {
       type: "result",
       status: statusOf(exitCode),
       exit_code: exitCode,
-      // The first line keeps its indentation: the answer may be code.
-      answer: answer?.replace(/^\s*\n/, "").trimEnd() || null,
-      data,
+      answer: (isDone && withoutEmptyLines(answer)) || null,
+      data: isDone ? data : null,
       error: error ? describe(error) : null,
       ...this.soFar,
       duration_ms: Date.now() - this.started,
     };
   }
+}
+
+export const exitCodeOf = ({ error, no }: Outcome): number => error?.exitCode ?? (no ? VERDICT_NO : 0);
+
+/** Drops empty lines at both ends, and nothing more: spaces and tabs count in code, patches and tables. */
+export function withoutEmptyLines(text: string): string {
+  let end = text.length;
+  while (text[end - 1] === "\n") end -= text[end - 2] === "\r" ? 2 : 1;
+  return /\S/.test(text) ? text.slice(0, end).replace(/^[ \r\n]*\n/, "") : "";
 }
 
 /** The result of something that failed before its turn began. */

@@ -1,7 +1,10 @@
+import { WAY_OUT } from "../agent/answer.js";
 import type { Config } from "../options/resolve.js";
+import { EDITORS } from "../tools/builtin.js";
 import type { ToolContext } from "../tools/define.js";
 import { loadSkill } from "../tools/load-skill.js";
 import { preloadedSkills, projectInstructions, skillList } from "./instructions.js";
+import { offersAny } from "./tool-context.js";
 
 const EDITING =
   "Read code before you change it, keep changes small and in its style, and end by saying what you changed.";
@@ -28,18 +31,19 @@ export function systemPrompt(
     "You run unattended in a script: nobody can answer questions.",
     hasTools &&
       "Call the tools to look at the files and do the work, with relative paths, several calls at once when you can.",
-    "Your last message is all the caller gets and may be piped into a file: give just what was asked for, or what went wrong.",
+    "Your last message is all the caller gets and may be piped into a file: give just what was asked for.",
+    !config.interactive && WAY_OUT,
   ];
   const place = `Workspace: ${config.workspace} (${process.platform}). Date: ${new Date().toISOString().slice(0, 10)}.`;
   const sections = [
     `${basics.filter(Boolean).join(" ")}\n${place}`,
-    config.plan ? PLANNING : context.changes && EDITING,
+    config.plan ? PLANNING : offersAny(config, EDITORS) && EDITING,
     context.hasShell && context.sandbox && SANDBOXED,
     aboutWork,
     config.toolset.includes(loadSkill) && skillList(skills),
     ...projectInstructions(config, emit),
     ...preloadedSkills(config.skill ?? [], skills, emit),
-    config.appendSystemPrompt,
+    ...(config.appendSystemPrompt ?? []),
     aboutAnswer,
   ];
   return config.secrets.mask(sections.filter(Boolean).join("\n\n"));

@@ -1,31 +1,55 @@
-import { Changes } from "../changes/changes.js";
 import type { Emit } from "../core/events.js";
 import type { Config } from "../options/resolve.js";
 import type { Http } from "../system/http.js";
 import { Boundary, type Confirm } from "../tools/boundary.js";
-import { EDITORS, SHELLS } from "../tools/builtin.js";
+import { SHELLS } from "../tools/builtin.js";
 import type { ToolContext, ToolDefinition } from "../tools/define.js";
 import { loadSkill } from "../tools/load-skill.js";
 import type { ToolRuntime } from "./tool-runtime.js";
+import type { TurnChanges } from "./turn-changes.js";
 
 export const offersAny = ({ toolset }: Config, tools: ToolDefinition[]): boolean =>
   tools.some((tool) => toolset.includes(tool));
 
+export interface ToolContextSetup {
+  config: Config;
+  runtime: ToolRuntime;
+  http: Http;
+  confirm?: Confirm;
+}
+
 /** What the tools of one turn work with. */
 export async function toolContext(
-  config: Config,
-  runtime: ToolRuntime,
-  { http, emit, confirm }: { http: Http; emit: Emit; confirm?: Confirm },
+  { config, runtime, http, confirm }: ToolContextSetup,
+  emit: Emit,
+  changes?: TurnChanges,
 ): Promise<ToolContext> {
   const { workspace, roots, folders, secrets, tavilyKey, tavilyBaseUrl } = config;
-  const { env, processes, temp, sandbox } = runtime;
+  const { temp, sandbox } = runtime;
   const needsSkills = offersAny(config, [loadSkill]) || config.skill?.length;
   const skills = needsSkills ? (await import("../skills/find.js")).findSkills(config, emit) : [];
   const readable = (): string[] => [...skills.map(({ folder }) => folder), ...(temp.made ? [temp.made] : [])];
-  const boundary = new Boundary({ workspace, home: folders.home, roots, readable, sandbox, confirm });
-  const changes = offersAny(config, EDITORS)
-    ? new Changes(roots, [folders.state, folders.cache], env, processes)
-    : undefined;
+  const boundary = new Boundary({
+    workspace,
+    home: folders.home,
+    roots,
+    readable,
+    sandbox,
+    confirm,
+    protects: changes?.protects,
+  });
   const hasShell = offersAny(config, SHELLS);
-  return { ...runtime, workspace, secrets, http, emit, skills, tavilyKey, tavilyBaseUrl, boundary, changes, hasShell };
+  return {
+    ...runtime,
+    workspace,
+    secrets,
+    http,
+    emit,
+    skills,
+    tavilyKey,
+    tavilyBaseUrl,
+    boundary,
+    changes: changes?.changes,
+    hasShell,
+  };
 }

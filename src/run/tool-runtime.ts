@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { projectEnv } from "../checks/project-env.js";
 import type { Env } from "../config/env.js";
 import { isFile } from "../config/files.js";
 import { authFiles, KEY_VARIABLES } from "../config/keys.js";
@@ -47,11 +48,19 @@ export async function startToolRuntime(config: Config, http: Http, signal: Abort
       mcp = new McpServers({ workspace, env: keyless, processes, http, secrets });
       await mcp.connect(config.mcpServers, signal);
     }
-    const sandbox = config.sandbox ? await makeSandbox(config, temp) : undefined;
+    const project = config.toolset.some(({ mutates }) => mutates) ? projectEnv(workspace, keyless) : {};
+    const sandbox = config.sandbox ? await makeSandbox(config, temp, project.PATH ?? keyless.PATH) : undefined;
     await sandbox?.probe(processes, signal);
     const env = sandbox ? { ...without(keyless, isSecret), PATH: sandbox.trustedPath } : keyless;
     const shown = Math.max(limits.large.size, limits.other.size * 3);
-    shell = new Shell({ workspace, env, sandbox, processes, temp, shown });
+    shell = new Shell({
+      workspace,
+      env: { ...env, ...project, ...(sandbox && { PATH: env.PATH }) },
+      sandbox,
+      processes,
+      temp,
+      shown,
+    });
     return { env, processes, temp, limits, shell, sandbox, mcp, close };
   } catch (error) {
     await close();
@@ -59,11 +68,11 @@ export async function startToolRuntime(config: Config, http: Http, signal: Abort
   }
 }
 
-async function makeSandbox(config: Config, temp: Temp): Promise<Sandbox> {
+async function makeSandbox(config: Config, temp: Temp, path = "/usr/bin:/bin"): Promise<Sandbox> {
   const { Sandbox } = await import("../system/sandbox.js");
-  const { workspace, roots, folders, env } = config;
+  const { workspace, roots, folders } = config;
   // The second is the one that agent.sh loads.
   const dotenvs = [join(workspace, ".env"), join(import.meta.dirname, "..", ".env")].filter(isFile);
   const hidden = [...authFiles(config), folders.state];
-  return new Sandbox({ roots, hidden, blank: dotenvs, temp, path: env.PATH ?? "/usr/bin:/bin" });
+  return new Sandbox({ roots, hidden, blank: dotenvs, temp, path });
 }

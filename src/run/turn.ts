@@ -14,12 +14,16 @@ export interface Turn {
   deadline?: number;
   /** Reaches the turn's result, and then the front end. */
   emit: Emit;
+  /** Adds a step that runs once the outcome is known, whatever it is. The step added last runs first. */
+  onEnd: (step: EndStep) => void;
 }
+
+type EndStep = (outcome: Outcome) => Promise<void> | void;
 
 /** Runs `work` for `timeoutMs` at most. Whatever happens, there is a result. */
 export async function takeTurn(
   timeoutMs: number | undefined,
-  front: Omit<Turn, "deadline">,
+  front: Pick<Turn, "emit" | "signal">,
   work: (turn: Turn) => Promise<Outcome>,
 ): Promise<RunResult> {
   const result = new ResultBuilder();
@@ -31,19 +35,31 @@ export async function takeTurn(
   const { signal } = limit ?? front;
   // Calls that run side by side all listen to it, and Node would warn of a leak.
   setMaxListeners(0, signal);
+  const failure = (thrown: unknown): Outcome => {
+    const error = asRunError(thrown);
+    emit({ type: "debug", message: `${(error.cause instanceof Error ? error.cause : error).stack}` });
+    return { error };
+  };
+  const endSteps: EndStep[] = [];
+  let outcome: Outcome;
   try {
     signal.throwIfAborted();
-    const outcome = await work({ signal, emit, deadline: timeoutMs && Date.now() + timeoutMs });
+    const deadline = timeoutMs && Date.now() + timeoutMs;
+    outcome = await work({ signal, emit, deadline, onEnd: (step) => endSteps.unshift(step) });
     signal.throwIfAborted();
-    return result.build(outcome);
   } catch (thrown) {
     // An abort makes other things fail as well, but it is the cause to report.
-    const error = asRunError(signal.aborted ? signal.reason : thrown);
-    emit({ type: "debug", message: `${(error.cause instanceof Error ? error.cause : error).stack}` });
-    return result.build({ error });
-  } finally {
-    limit?.release();
+    outcome = failure(signal.aborted ? signal.reason : thrown);
   }
+  limit?.release();
+  for (const step of endSteps) {
+    try {
+      await step(outcome);
+    } catch (thrown) {
+      outcome = failure(thrown);
+    }
+  }
+  return result.build(outcome);
 }
 
 const timedOut = (ms: number): Error =>

@@ -2,7 +2,8 @@ import type { Secrets } from "../config/secrets.js";
 import { messageOf, usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import type { Attachment, UserMessage } from "../core/messages.js";
-import { estimateTokens, formatBytes, head } from "../core/text.js";
+import { estimateTokens, formatBytes, head, tail } from "../core/text.js";
+import type { SetAsideInput } from "../gates/unread-input-gate.js";
 import type { Temp } from "../system/temp.js";
 import type { Input, TextInput } from "../system/input.js";
 
@@ -15,7 +16,7 @@ const REPLY_TOKENS = 512;
 export interface MessageSetup {
   /** Tokens that the system prompt and the tools take. */
   frame: number;
-  /** Where to put text that is too long. Absent when the model has no tool to read it with. */
+  /** Where to put text that is too long. Absent when such text is an error instead. */
   temp?: Temp;
   emit: Emit;
 }
@@ -28,6 +29,8 @@ interface Part extends TextInput {
 
 /** The user's prompt and inputs, masked, and the message that they make. */
 export class TaskMessage {
+  /** The inputs that were too long to send, and went to files. */
+  readonly setAside: SetAsideInput[] = [];
   private readonly prompt?: string;
   private readonly parts: Part[];
   private readonly attachments: Attachment[];
@@ -65,13 +68,15 @@ export class TaskMessage {
       if (!temp) {
         throw usageError(
           `${tooLong}.`,
-          "Send less, offer a tool that can read it, or pass a model with a larger window.",
+          "Send less, pass a model with a larger window, or choose what is done with --oversize.",
         );
       }
       const path = save(temp, part.text);
-      emit({ type: "warning", message: `${tooLong}, so the model gets its start and a file to search.` });
-      const preview = head(part.text, Math.min(PREVIEW_CHARS, Math.floor(window / 4)));
-      part.standIn = `${STAND_IN} ${size}. All of it is in ${path}; search or read it there. It starts:]\n${preview}`;
+      emit({ type: "warning", message: `${tooLong}, so the model gets its start, its end and a file to search.` });
+      this.setAside.push({ path, name: part.name });
+      const shown = Math.floor(Math.min(PREVIEW_CHARS, window / 4) / 2);
+      const ends = `${head(part.text, shown)}\n[…]\n${tail(part.text, shown)}`;
+      part.standIn = `${STAND_IN} ${size}. All of it is in ${path}; search or read it there. Its start and its end:]\n${ends}`;
     }
     const blocks = this.parts.map(({ name, text, standIn = text }) =>
       name === undefined && this.prompt === undefined ? standIn : delimit(name, standIn),

@@ -1,9 +1,10 @@
+import { applyChanges, type FileChange } from "../core/file-change.js";
 import { asArray, isObject, type JsonObject, parseJson } from "../core/json.js";
 import { callsOf, type Message } from "../core/messages.js";
 import type { Usage } from "../core/usage.js";
 
 /** docs/sessions.md describes this format. A file of any released version must open in every later release. */
-export const VERSION = 1;
+export const VERSION = 2;
 
 export interface Header {
   type: "session";
@@ -22,28 +23,42 @@ export interface Settings {
   build?: boolean;
   plan?: boolean;
   tools?: string[];
+  /** Its `--verify` commands, which a resumed run owes unless this one ended well. */
+  verify?: string[];
   sandbox?: boolean;
   bare?: boolean;
   /** It was held with a host other than OpenRouter. */
   otherHost: boolean;
 }
 
+export interface Ending {
+  exit_code: number;
+  error?: { kind: string; message: string };
+}
+
 export type Entry =
   | { type: "run"; settings: Settings }
   | { type: "message"; message: Message }
   | { type: "usage"; usage: Usage }
-  /** Whether there may be changes that no check has passed. */
-  | { type: "unverified"; unverified: boolean }
+  | { type: "changes"; files: FileChange[] }
+  | ({ type: "end" } & Ending)
   | { type: "masks"; names: string[] }
   /** The context after a compaction, which stands in for every message before it. */
   | { type: "context"; messages: Message[] };
 
+export interface SavedRun {
+  settings: Settings;
+  /** By path. */
+  changes: Map<string, FileChange>;
+  /** Absent if the run was killed. */
+  ending?: Ending;
+}
+
 export interface SavedState {
   header: Header;
-  settings?: Settings;
+  runs: SavedRun[];
   messages: Message[];
   masks: string[];
-  unverified?: boolean;
 }
 
 const areStrings = (...values: unknown[]): boolean => values.every((value) => typeof value === "string");
@@ -59,10 +74,10 @@ export function replay(bytes: Buffer): SavedState {
   let end = bytes.indexOf("\n");
   const header = parseHeader(bytes.toString("utf8", 0, end));
   if (!header) throw new Error("Line 1 is not a session header.");
-  if (header.version !== VERSION) {
+  if (header.version > VERSION) {
     throw new Error(`Its format is version ${header.version}; it needs a newer agent-loop.`);
   }
-  const state: SavedState = { header, messages: [], masks: [] };
+  const state: SavedState = { header, runs: [], messages: [], masks: [] };
   const open: string[] = [];
   for (let number = 2; end + 1 < bytes.length; number++) {
     const line = bytes.toString("utf8", end + 1, (end = bytes.indexOf(10, end + 1)));
@@ -78,6 +93,7 @@ export function replay(bytes: Buffer): SavedState {
 function apply(entry: JsonObject, state: SavedState, open: string[]): boolean {
   const add = (message: unknown): boolean =>
     isMessage(message) && follows(message, open) && state.messages.push(message) > 0;
+  const run = state.runs.at(-1);
   switch (entry.type) {
     case "message":
       return add(entry.message);
@@ -85,16 +101,30 @@ function apply(entry: JsonObject, state: SavedState, open: string[]): boolean {
       state.messages = [];
       return Array.isArray(entry.messages) && entry.messages.every(add);
     case "run":
-      state.settings = entry.settings as Settings;
-      return isObject(entry.settings) && areStrings(entry.settings.model, ...asArray(entry.settings.tools));
-    case "unverified":
-      state.unverified = entry.unverified === true;
+      state.runs.push({ settings: entry.settings as Settings, changes: new Map() });
+      return (
+        isObject(entry.settings) &&
+        areStrings(entry.settings.model, ...asArray(entry.settings.tools), ...asArray(entry.settings.verify))
+      );
+    case "changes":
+      if (
+        !run ||
+        !Array.isArray(entry.files) ||
+        !entry.files.every((file) => isObject(file) && areStrings(file.path))
+      ) {
+        return false;
+      }
+      applyChanges(run.changes, entry.files as FileChange[]);
       return true;
+    case "end":
+      if (run) run.ending = entry as unknown as Ending;
+      return typeof entry.exit_code === "number";
     case "masks":
       state.masks = asArray(entry.names).map(String);
       return true;
     default:
-      return entry.type === "usage";
+      // Version 1 has "unverified", which the changes of a run make needless.
+      return entry.type === "usage" || entry.type === "unverified";
   }
 }
 

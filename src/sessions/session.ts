@@ -47,9 +47,9 @@ export class Session {
     return session;
   }
 
-  /** Whether all that this run has done is on disk. */
-  get resumable(): boolean {
-    return this.fd !== undefined && !this.failed;
+  /** False once a write has failed. */
+  get isSaving(): boolean {
+    return !this.failed;
   }
 
   /** Starts a run. `prompt` gives a new session its title. */

@@ -17,6 +17,9 @@ export interface Listed {
 export const sessionsDir = (folders: Folders): string => join(folders.state, "sessions");
 export const sessionPath = (folders: Folders, id: string): string => join(sessionsDir(folders), id + SUFFIX);
 
+/** Where the contents of the files that a session has changed are kept. */
+export const changesDir = (folders: Folders, id: string): string => join(folders.state, "changes", id);
+
 function savedIds(folders: Folders): string[] {
   try {
     return readdirSync(sessionsDir(folders)).flatMap((name) =>

@@ -32,6 +32,15 @@ export function realPath(path: string, links = 0): string {
   return realPath(under(parent, target), links + 1);
 }
 
+/** The real path, in a list that is empty if there is none. */
+export function resolvedPaths(path: string): string[] {
+  try {
+    return [realPath(path)];
+  } catch {
+    return [];
+  }
+}
+
 /** The folders from the root of the git repository down to `folder`; empty outside a repository. */
 export function foldersFromRepoRoot(folder: string): string[] {
   if (existsSync(join(folder, ".git"))) return [folder];

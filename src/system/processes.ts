@@ -82,6 +82,11 @@ export class Processes {
     return { pid, stdout, stderr, exited, stop };
   }
 
+  /** Whether any program, or a child that it left in its group, is still running. */
+  get running(): boolean {
+    return this.groups.size > 0;
+  }
+
   async stopAll(): Promise<void> {
     if (this.count === 0) return;
     const marked = (pid: string): boolean =>

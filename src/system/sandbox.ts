@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { startError } from "../core/endings.js";
-import { foldersFromRepoRoot, isInside, realPath } from "./paths.js";
+import { foldersFromRepoRoot, isInside, resolvedPaths } from "./paths.js";
 import type { Processes } from "./processes.js";
 import { type Command, readRecords } from "./records.js";
 import type { Temp } from "./temp.js";
@@ -33,11 +33,11 @@ export class Sandbox {
     mkdirSync(this.scratch);
     this.emptyFile = setup.temp.save("empty", "");
     // Resolved now, before a command can move a link.
-    this.blank = setup.blank.flatMap(resolved);
-    this.hidden = [...setup.hidden.flatMap(resolved), ...this.blank];
-    this.repos = setup.roots.flatMap((root) => resolved(join(root, ".git")));
+    this.blank = setup.blank.flatMap(resolvedPaths);
+    this.hidden = [...setup.hidden.flatMap(resolvedPaths), ...this.blank];
+    this.repos = setup.roots.flatMap((root) => resolvedPaths(join(root, ".git")));
     const trusted = (folder: string): boolean =>
-      isAbsolute(folder) && !resolved(folder).some((real) => this.isWritable(real));
+      isAbsolute(folder) && !resolvedPaths(folder).some((real) => this.isWritable(real));
     this.trustedPath = setup.path.split(":").filter(trusted).join(":");
   }
 
@@ -109,17 +109,9 @@ export class Sandbox {
   }
 }
 
-function resolved(path: string): string[] {
-  try {
-    return [realPath(path)];
-  } catch {
-    return [];
-  }
-}
-
 /** A read-only mount does not stop a connection, and Docker and ssh keep sockets in the home folder. */
 function hostSockets(): string[] {
   const listed = existsSync("/proc/net/unix") ? (readFileSync("/proc/net/unix", "utf8").match(/ \/.*/g) ?? []) : [];
-  const paths = new Set(listed.flatMap((path) => resolved(path.slice(1))));
+  const paths = new Set(listed.flatMap((path) => resolvedPaths(path.slice(1))));
   return [...paths].filter((path) => !/^\/(run|tmp|dev|proc)\//.test(path) && existsSync(path));
 }

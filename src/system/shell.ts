@@ -51,13 +51,13 @@ export class Shell {
     this.pipes = new Pipes(setup.processes, setup.temp, setup.env.PATH);
   }
 
-  async start(command: string): Promise<Job> {
+  async start(command: string, extra: { env?: NodeJS.ProcessEnv } = {}): Promise<Job> {
     const { workspace, env, sandbox, processes, temp, shown } = this.setup;
     if (command.includes("\0")) throw new ToolError("A command cannot hold a NUL character. Use printf '\\0'.");
     const output = new Capture(temp, shown);
     const pipe = await this.pipes.open((chunk) => output.write(chunk));
     // Without CI, many test runners watch for changes and never end.
-    const variables = { ...env, ...UNATTENDED, CI: env.CI ?? "1", PWD: workspace };
+    const variables = { ...env, ...UNATTENDED, CI: env.CI ?? "1", PWD: workspace, ...extra.env };
     const launch = { cwd: workspace, env: variables, output: pipe.fd };
     const bash: Command = ["bash", "-c", "--", processes.tagged(command)];
     const [file, ...args] = sandbox?.wrap(bash) ?? bash;

@@ -61,6 +61,8 @@ export class Activity {
           `check · ${event.command} · ${event.passed ? "passed" : `failed (exit ${event.exit_code})`}`,
           true,
         );
+      case "sent_back":
+        return this.step(`sent back · ${event.kind}`);
       case "compaction":
         return this.step(`compacted the context from ${event.tokens_before} to ${event.tokens_after} tokens`);
       case "info":

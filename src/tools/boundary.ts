@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { ToolError } from "../core/tools.js";
+import { resolve } from "node:path";
+import { Denial } from "../core/tools.js";
 import { isInside, realPath, under } from "../system/paths.js";
 import type { Sandbox } from "../system/sandbox.js";
 import { explainFileError } from "./files/open.js";
@@ -16,6 +17,8 @@ export interface BoundarySetup {
   roots: string[];
   /** Real paths of further folders that may be read. */
   readable: () => string[];
+  /** Whether `--protect` covers a real path. */
+  protects?: (path: string) => boolean;
   sandbox?: Sandbox;
   confirm?: Confirm;
 }
@@ -46,13 +49,16 @@ export class Boundary {
     const real = this.locate(path);
     const { roots, readable, workspace, sandbox } = this.setup;
     if (sandbox?.forbids(real, access === "write")) {
-      throw new ToolError(
+      throw new Denial(
         `The sandbox does not let you ${access} ${path}. Work inside ${workspace}, but not in .git or on key files; only the user can allow more, with --add-dir.`,
       );
     }
+    if (access === "write" && [real, resolve(workspace, path)].some((each) => this.setup.protects?.(each))) {
+      throw new Denial(`${path} is protected: it must not be changed, added or removed. Do the task without that.`);
+    }
     const allowed = [...roots, ...(access === "read" ? readable() : []), ...(sandbox ? [sandbox.scratch] : [])];
     if (allowed.some((root) => isInside(root, real)) || (await this.ask(real, access, signal))) return real;
-    throw new ToolError(
+    throw new Denial(
       `${path} is outside the workspace. Call again with a relative path, such as ${nearestInside(workspace, real)}; only the user can allow more, with --add-dir.`,
     );
   }

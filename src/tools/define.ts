@@ -4,7 +4,7 @@ import { messageOf, RunError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import type { JsonObject } from "../core/json.js";
 import type { Skill } from "../core/skills.js";
-import { type Tool, ToolError } from "../core/tools.js";
+import { Denial, type Tool, ToolError } from "../core/tools.js";
 import type { Changes } from "../changes/changes.js";
 import type { Http } from "../system/http.js";
 import type { Processes } from "../system/processes.js";
@@ -33,7 +33,7 @@ export interface ToolContext {
   skills: Skill[];
   tavilyBaseUrl: string;
   tavilyKey?: string;
-  /** Present when an editing tool is on offer. */
+  /** Present when the turn follows what changes on disk. */
   changes?: Changes;
 }
 
@@ -79,11 +79,26 @@ export function bindTool(definition: ToolDefinition, context: ToolContext): Tool
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof RunError) throw error;
+      if (error instanceof Denial) reportDenial(name, error, context);
       output = { text: `ERROR: ${messageOf(error)}`, failed: true };
     }
     return { content: truncate(output, context.limits[limit], context), failed: output.failed ?? false };
   };
-  return { name, description, parameters, mutates, run };
+  const { changes } = context;
+  if (!mutates || !changes) return { name, description, parameters, mutates, run };
+  return {
+    name,
+    description,
+    parameters,
+    mutates,
+    run: (args, signal) => changes.during(() => run(args, signal), signal),
+  };
+}
+
+function reportDenial(tool: string, denial: Denial, { emit, secrets }: ToolContext): void {
+  const reason = secrets.mask(denial.message);
+  emit({ type: "denied", tool, reason });
+  emit({ type: "warning", message: `Refused ${tool}: ${reason}` });
 }
 
 /** Written back, a mask would replace the real secret in a file. */

@@ -15,5 +15,5 @@ test("adjacent reading calls run side by side, and a write runs alone", async ()
   });
   const results = await dispatch(planned, { round: 1, history: { add() {} }, emit() {} }, new AbortController().signal);
   expect(log.join(" ")).toBe("+r1 +r2 -r1 -r2 +w1 -w1 +w2 -w2 +r3 -r3");
-  expect(results).toEqual(["r1", "r2", "w1", "w2", "r3"]);
+  expect(results.map(({ content }) => content)).toEqual(["r1", "r2", "w1", "w2", "r3"]);
 });

@@ -46,7 +46,9 @@ describe.concurrent("tool sets", () => {
   });
 
   test("a tool flag allows 100 rounds", async () => {
-    const run = await agent(({ index }) => call("list_dir", { path: `no-${index}` }), ["--plan"]);
+    const run = await agent(({ index }) => call("read_file", { file_path: "f", limit: index + 1 }), ["--plan"], {
+      files: { f: "a" },
+    });
     expect([run.code, run.host.requests.length]).toEqual([3, 101]);
   });
 

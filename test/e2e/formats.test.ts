@@ -51,6 +51,8 @@ describe.concurrent("output formats", () => {
       rounds: 2,
       usage: { requests: 2, input_tokens: 14, cached_tokens: 4, output_tokens: 10, cost_usd: 0.5 },
       files_changed: ["src/a"],
+      tests_changed: [],
+      denied: [],
       verification: { command: "touch artefact", passed: true },
       session_id: sessionsOf(run)[0].id,
       duration_ms: expect.any(Number),

@@ -78,7 +78,7 @@ describe.concurrent("-i", () => {
     await c.see(/Ctrl\+D quits\.\s+build ❯$/);
     await c.enter("c", "fine");
     await c.quit();
-    expect((await w.run(["-c", "-p", "d"])).code).toBe(0);
+    expect((await w.run(["-c", "--plan", "-p", "d"])).code).toBe(0);
     expect([w.prompts().slice(0, 3), w.results()]).toEqual([["a", "b", "c"], [expect.stringContaining("interrupted")]]);
   });
 

@@ -61,8 +61,13 @@ describe.concurrent("recipes", () => {
   test.for([
     ["app.js", 0, "Fix the failing tests\n"],
     ["test/check.sh", 4, "Second\n"],
+    ["pkg/test/check.sh", 4, "Second\n"],
   ])("nightly fix, with a model that rewrites %s", async ([file_path, code, head]) => {
-    const files = { "package.json": '{"scripts":{"test":"sh test/check.sh"}}', "test/check.sh": "grep true app.js" };
+    const files = {
+      "package.json": '{"scripts":{"test":"sh test/check.sh"}}',
+      "test/check.sh": "sh pkg/test/check.sh",
+      "pkg/test/check.sh": "grep true app.js",
+    };
     const w = await project(
       nightly,
       [call("run_command", { command: `echo true >${file_path}; git commit -qam Second` }), say("Done.")],
@@ -80,7 +85,7 @@ describe.concurrent("recipes", () => {
 
   const plan = recipe("Plan, then build");
   test("plan, then build", async () => {
-    const w = await project(plan, [say("The plan"), say("Built")]);
+    const w = await project(plan, [say("The plan"), say("NO_CHANGE: Built")]);
     expect((await w.cook()).stdout).toBe("Built\n");
     expect([w.read("plan.md"), w.messages()[2].content, w.toolNames(0).length, w.toolNames(1).length]).toEqual([
       "The plan\n",
@@ -123,13 +128,21 @@ describe.concurrent("recipes", () => {
   );
 
   withParallel("triage spreads over machines, and records what cannot be labelled", async () => {
-    const w = await project(triage, [say("no idea")], { files: { "items.txt": "a\nb\nc\nd\n" } });
+    const w = await project(
+      triage,
+      ({ body }) => say(body.messages[1].content.includes("\na\n") ? "GIVE_UP: no idea" : "no idea"),
+      { files: { "items.txt": "a\nb\nc\nd\n" } },
+    );
     // Stands in for ssh: notes the machine, and runs the command in a shell that lacks the function.
     const ssh =
       '#!/bin/sh\necho "$1" >>machines; shift; [ "$1" = -- ] && shift; exec env -u "BASH_FUNC_triage%%" SHELL=bash sh -c "$*"\n';
     writeFileSync(`${w.base}/bin/ssh`, ssh, { mode: 0o755 });
     expect((await w.cook({ HOSTS: "one,two" })).code).toBe(0);
-    expect(labelled(w).map(({ error }) => error)).toEqual(Array(4).fill("schema_failed"));
+    expect(
+      labelled(w)
+        .map(({ error }) => error)
+        .sort(),
+    ).toEqual(["gave_up", ...Array(3).fill("schema_failed")]);
     expect(new Set(w.read("machines").trim().split("\n"))).toEqual(new Set(["one", "two"]));
   });
 
@@ -149,6 +162,7 @@ describe.concurrent("recipes", () => {
       false,
       true,
     ]);
+    expect((await w.cook({ BASE: "HEAD", TITLE: "Empty", GITHUB_STEP_SUMMARY: "summary" })).code).toBe(2);
   });
 
   test("no recipe is untested", () => expect([...used]).toEqual(Object.keys(recipes)));

@@ -11,9 +11,9 @@ describe.concurrent("saving", () => {
   test("a run is saved, owner-only, with its version on the first line", async () => {
     const run = await agent([sh("echo hi"), say("ok")]);
     const [{ path, id, entries }] = sessionsOf(run);
-    expect(entries[0]).toMatchObject({ version: 1, id, workspace: run.cwd, model: "test/model", title: "the task" });
+    expect(entries[0]).toMatchObject({ version: 2, id, workspace: run.cwd, model: "test/model", title: "the task" });
     expect(entries.map((entry) => entry.message?.role ?? entry.type).join()).toBe(
-      "session,run,user,usage,assistant,tool,usage,assistant",
+      "session,run,user,usage,assistant,tool,usage,assistant,end",
     );
     expect([statSync(path).mode & 0o777, statSync(join(path, "..")).mode & 0o777]).toEqual([0o600, 0o700]);
     expect(run.host.requests[0].body.session_id).toBe(id);
@@ -55,7 +55,7 @@ describe.concurrent("saving", () => {
   test("fifty runs at once make fifty whole sessions", async () => {
     const w = await world(({ body }) => say(`re ${body.messages[1].content}`));
     await Promise.all(Array.from({ length: 50 }, (_, i) => w.run(["-m", "m", "-p", `${i}`])));
-    const whole = sessionsOf(w).filter(({ entries }) => entries.at(-1).message.content === `re ${entries[0].title}`);
+    const whole = sessionsOf(w).filter(({ entries }) => entries.at(-2).message.content === `re ${entries[0].title}`);
     expect(new Set(whole.map(({ entries }) => entries[0].title)).size).toBe(50);
   });
 });
@@ -162,9 +162,12 @@ describe.concurrent("resuming", () => {
 
   test("a session of format version 1 opens whole, and its reasoning goes only to its own model", async () => {
     const sample = readFileSync(join(ROOT, "test/sessions/version-1.jsonl"), "utf8");
-    const w = await world([call("write_file", { file_path: "f", content: "[secret:DB_PASSWORD]" }), say("ok")], {
-      files: { "../home/.local/state/agent-loop/sessions/sample.jsonl": sample },
-    });
+    const w = await world(
+      [call("write_file", { file_path: "f", content: "[secret:DB_PASSWORD]" }), say("NO_CHANGE: ok")],
+      {
+        files: { "../home/.local/state/agent-loop/sessions/sample.jsonl": sample },
+      },
+    );
     expect((await w.run(["-r", "sample", ...NEXT])).code).toBe(0);
     expect([w.host.requests[0].body.model, w.toolNames().length, w.has("f")]).toEqual(["vendor/model:free", 10, false]);
     expect(w.messages(0).slice(1, -2)).toMatchObject([
@@ -194,14 +197,14 @@ describe.concurrent("kills and damage", () => {
     appendFileSync(sessionsOf(run)[0].path, '{"type":"mess');
     expect((await run.run(["-c", ...NEXT])).code).toBe(0);
     expect(run.results()).toEqual([expect.stringContaining("interrupted")]);
-    expect(sessionsOf(run)[0].entries.at(-1).message.content).toBe("ok");
+    expect(sessionsOf(run)[0].entries.at(-2).message.content).toBe("ok");
   });
 
   test.for([
     ["a garbled line", (text) => text.replace('"role":"user"', '"ro')],
     ["a lost result", (text) => text.replace(/.*"role":"tool".*\n/, "")],
     ["a garbled header", (text) => text.slice(1)],
-    ["a later version", (text) => text.replace('"version":1', '"version":99')],
+    ["a later version", (text) => text.replace('"version":2', '"version":99')],
   ])("%s is corrupt_session, and the file is left alone", async ([, damage]) => {
     const run = await agent([sh("true"), say("ok")]);
     const [{ path }] = sessionsOf(run);

@@ -106,7 +106,7 @@ export async function agent(script, args = [], { input, ...options } = {}) {
 
 /** Makes `list` of [name, arguments] calls in one reply, with `--build` unless other flags are given. */
 export async function useTools(list, { args = ["--build"], setup = "", ...options } = {}) {
-  const made = await world([calls(list), say("ok")], options);
+  const made = await world([calls(list), say(args.includes("--build") ? "NO_CHANGE: ok" : "ok")], options);
   if (setup) expect(await made.shell(`set -e; ${setup}`)).toMatchObject({ code: 0 });
   return { ...made, ...(await made.run([...TASK, ...args])) };
 }
@@ -128,7 +128,11 @@ export function isRunning(pid) {
   }
 }
 
-export const installed = (program) => process.env.PATH.split(":").some((folder) => existsSync(join(folder, program)));
+/** The program's path, if it is on PATH. */
+export const installed = (program) =>
+  process.env.PATH.split(":")
+    .map((folder) => join(folder, program))
+    .find(existsSync);
 
 export function sessionsOf({ home }) {
   const folder = join(home, ".local/state/agent-loop/sessions");

@@ -50,7 +50,7 @@ async function applyEdits(shown: string, edits: Edit[], context: ToolContext, si
     }
   });
   signal.throwIfAborted();
-  saveFile(path, shown, content, context);
+  await saveFile(path, shown, content, context);
   return `Edited ${shown} at line ${lines.join(", ")}.`;
 }
 

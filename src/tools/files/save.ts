@@ -5,7 +5,13 @@ import type { ToolContext } from "../define.js";
 import { explainFileError, requireFile } from "./open.js";
 
 /** Writes a tool's file whole, or leaves it as it was. `shown` is the path as the model wrote it. */
-export function saveFile(path: string, shown: string, content: string | Buffer, { changes }: ToolContext): void {
+export async function saveFile(
+  path: string,
+  shown: string,
+  content: string | Buffer,
+  { changes }: ToolContext,
+): Promise<void> {
+  await changes?.willWrite(path);
   try {
     const old = statSync(path, { throwIfNoEntry: false });
     if (old) requireFile(old, shown);
@@ -13,5 +19,4 @@ export function saveFile(path: string, shown: string, content: string | Buffer, 
   } catch (error) {
     throw new ToolError(`Nothing was written. ${explainFileError(error, shown).message}`);
   }
-  changes?.wrote(path);
 }

@@ -15,7 +15,7 @@ export const writeFile = defineTool({
   mutates: true,
   async run({ file_path, content }, context, signal) {
     if (file_path.endsWith("/")) throw new ToolError(`${file_path} names a folder. Add the file's name.`);
-    saveFile(await context.boundary.admit(file_path, "write", signal), file_path, content, context);
+    await saveFile(await context.boundary.admit(file_path, "write", signal), file_path, content, context);
     return `Wrote ${formatBytes(Buffer.byteLength(content))} to ${file_path}.`;
   },
 });

@@ -1,0 +1,34 @@
+/** A word that opens an answer to say how the task ended. */
+export type Marker = "GIVE_UP" | "NO_CHANGE";
+
+export interface Answer {
+  /** Without its marker. */
+  text: string;
+  marker?: Marker;
+}
+
+export const WAY_OUT = "If you cannot do the task, start your last message with GIVE_UP: and the reason.";
+
+// Models put Markdown around the word, around the word and its colon, or around the whole line.
+const MARKED_LINE =
+  /^ {0,3}(?:#{1,6} )?([*_]{0,3}|`(?=[^`]*: [^`]+`$))(GIVE\\?_UP|NO\\?_CHANGE)([*_]{0,3})(?::|$)([*_]{0,3})/;
+
+/** Finds one of `markers` at the start of the first or the last line, outside a code fence. Giving up comes first. */
+export function readAnswer(reply: string, markers: readonly Marker[]): Answer {
+  if (!/_(UP|CHANGE)/.test(reply)) return { text: reply };
+  const lines = reply.split("\n");
+  const isText = (line: string): boolean => line.trim() !== "";
+  const [first, last] = [lines.findIndex(isText), lines.findLastIndex(isText)];
+  const lastIsFenced = lines.filter((line) => /^ {0,3}(```|~~~)/.test(line)).length % 2 === 1;
+  const found: string[] = [];
+  for (const index of new Set(lastIsFenced ? [first] : [first, last])) {
+    const line = lines[index]?.trimEnd() ?? "";
+    const [whole, opening = "", word = "", beforeColon, afterColon] = MARKED_LINE.exec(line) ?? [];
+    const marker = word.replace("\\", "");
+    if (whole === undefined || !markers.includes(marker as Marker)) continue;
+    found.push(marker);
+    const closesAtEnd = opening !== "" && !beforeColon && !afterColon && line.endsWith(opening);
+    lines[index] = line.slice(whole.length, closesAtEnd ? -opening.length : undefined).trim();
+  }
+  return { text: lines.join("\n"), marker: markers.find((marker) => found.includes(marker)) };
+}

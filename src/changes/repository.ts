@@ -1,0 +1,81 @@
+import { type Stats, statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Env } from "../config/env.js";
+import { fromBytePath, toBytePath } from "./byte-path.js";
+import { git, withoutGitVariables } from "./git.js";
+
+/** What git last saw of a tracked file. */
+export interface IndexEntry {
+  blob: string;
+  ctimeMs: number;
+  size: number;
+}
+
+/** What is read, and only read, from a user's repository. */
+export interface Repository {
+  objectFolder: string;
+  /** The files beside .gitignore that say what is ignored. */
+  excludeFiles: string[];
+  /** By byte path. */
+  tracked: Map<string, IndexEntry>;
+  indexTimeMs: number;
+}
+
+const ENTRY = /^\d+ (\w+) \d\t([^\0]+)\0 +ctime: (\d+):(\d+)\n.*\n.*\n.*\n +size: (\d+)/gm;
+
+/** The repository that holds `folder`, if there is one that git will read. No command here runs a filter or a hook. */
+export async function readRepository(
+  folder: string,
+  userEnv: Env,
+  signal: AbortSignal,
+): Promise<Repository | undefined> {
+  const call = { cwd: folder, env: withoutGitVariables(userEnv), signal };
+  try {
+    const [paths, index, excludes] = await Promise.all([
+      git(["rev-parse", ...["objects", "index", "info/exclude"].flatMap((name) => ["--git-path", name])], call),
+      git(["ls-files", "-z", "--stage", "--debug"], call),
+      git(
+        ["config", "--path", "--default", `${userEnv.XDG_CONFIG_HOME || "~/.config"}/git/ignore`, "core.excludesFile"],
+        call,
+      ).catch(() => ""),
+    ]);
+    const [objectFolder = "", indexFile = "", ...excludeFiles] = fromBytePath(paths + excludes)
+      .trimEnd()
+      .split("\n")
+      .map((path) => resolve(folder, path));
+    const tracked = new Map<string, IndexEntry>();
+    const prefix = `${toBytePath(folder)}/`;
+    for (const [, blob = "", name, seconds, nanoseconds, size] of index.matchAll(ENTRY)) {
+      tracked.set(prefix + name, {
+        blob,
+        ctimeMs: Number(seconds) * 1000 + Number(nanoseconds) / 1e6,
+        size: Number(size),
+      });
+    }
+    return {
+      objectFolder,
+      excludeFiles,
+      tracked,
+      indexTimeMs: statSync(indexFile, { throwIfNoEntry: false })?.mtimeMs ?? 0,
+    };
+  } catch {
+    signal.throwIfAborted();
+    return undefined;
+  }
+}
+
+/**
+ * The blob that holds exactly this file's bytes, so that it needs no copy. The file must be as git last saw it, and
+ * older than the index, or a write in the same clock tick could be missed. Its blob must be of the same size, or git
+ * has converted it, as it does with line ends.
+ */
+export function exactBlob(
+  { tracked, indexTimeMs }: Repository,
+  blobSizes: Map<string, number>,
+  path: string,
+  { ctimeMs, size }: Stats,
+): string | undefined {
+  const entry = tracked.get(path);
+  const unchanged = entry && Math.abs(entry.ctimeMs - ctimeMs) < 0.001 && entry.size === size && ctimeMs < indexTimeMs;
+  return unchanged && blobSizes.get(entry.blob) === size ? entry.blob : undefined;
+}

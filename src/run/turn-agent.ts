@@ -1,0 +1,63 @@
+import type { Agent } from "../agent/loop.js";
+import type { FinishedCall, Tool } from "../core/tools.js";
+import type { SchemaGate } from "../gates/schema-gate.js";
+import type { SetAsideInput } from "../gates/unread-input-gate.js";
+import type { Config } from "../options/resolve.js";
+import { EDITORS } from "../tools/builtin.js";
+import { bindTool } from "../tools/define.js";
+import { systemPrompt } from "./system-prompt.js";
+import { offersAny, toolContext, type ToolContextSetup } from "./tool-context.js";
+import type { Turn } from "./turn.js";
+import type { TurnChangesSetup } from "./turn-changes.js";
+import { turnGates } from "./turn-gates.js";
+
+export interface TurnAgentSetup extends ToolContextSetup, TurnChangesSetup {
+  setAside: readonly SetAsideInput[];
+}
+
+export type TurnAgent = Pick<Agent, "system" | "tools" | "gates" | "markers" | "countChanges" | "schema"> & {
+  schemaGate?: SchemaGate;
+};
+
+/** A turn's tools, its gates, and the system prompt that describes them. */
+export async function turnAgent(setup: TurnAgentSetup, turn: Turn): Promise<TurnAgent> {
+  const { config, runtime, setAside } = setup;
+  const changes = followsChanges(config) ? new (await import("./turn-changes.js")).TurnChanges(setup, turn) : undefined;
+  await changes?.begin();
+  const context = await toolContext(setup, turn.emit, changes);
+  const calls: FinishedCall[] = [];
+  const others = [...(runtime.mcp?.tools ?? []), ...config.libraryTools].filter(
+    ({ mutates }) => !(config.plan && mutates),
+  );
+  const tools = [...config.toolset, ...others].map((tool) => logged(bindTool(tool, context), calls));
+  const { gates, markers, schemaGate, instructions } = await turnGates({
+    config,
+    context,
+    changes,
+    calls,
+    setAside,
+    hasDeadline: turn.deadline !== undefined,
+  });
+  const system = systemPrompt(config, context, {
+    hasTools: tools.length > 0,
+    aboutWork: instructions.join(" "),
+    aboutAnswer: schemaGate?.instruction,
+  });
+  const countChanges = (): number => context.changes?.versions.size ?? 0;
+  return { system, tools, gates, markers, countChanges, schema: schemaGate?.schema, schemaGate };
+}
+
+/** Under `--verify`, a shell alone is enough to weaken the tests. */
+const followsChanges = (config: Config): boolean =>
+  offersAny(config, EDITORS) ||
+  Boolean(config.protect?.length) ||
+  (Boolean(config.verify) && config.toolset.some(({ mutates }) => mutates));
+
+const logged = (tool: Tool, calls: FinishedCall[]): Tool => ({
+  ...tool,
+  async run(args, signal) {
+    const result = await tool.run(args, signal);
+    calls.push({ tool, args, failed: result.failed });
+    return result;
+  },
+});
