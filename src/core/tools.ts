@@ -1,4 +1,5 @@
 import type { JsonObject } from "./json.js";
+import type { Attachment } from "./messages.js";
 
 export interface ToolSpec {
   name: string;
@@ -11,6 +12,7 @@ export interface ToolResult {
   /** Masked, bounded and never empty. */
   content: string;
   failed: boolean;
+  images?: Attachment[];
 }
 
 export interface Tool extends ToolSpec {

@@ -113,6 +113,7 @@ const TOOLS = {
     offHelp: "run no check",
   },
   protect: { type: value.oneOrMore, argument: "glob", help: "these paths must end as they began" },
+  atomic: { type: value.onOff, help: "if the run fails, put every file back and keep the work as a patch" },
   allowWeakerTests: { type: value.onOff, help: "let the model remove or skip tests" },
   skill: { type: value.texts, argument: "name", help: "load a skill up front" },
   customTools: { type: value.toolList, only: "library" },

@@ -116,7 +116,13 @@ export class Conversation {
   }
 
   private get toolSetup(): ToolContextSetup {
-    return { config: this.config, runtime: this.runtime, http: this.setup.client.http, confirm: this.setup.confirm };
+    return {
+      config: this.config,
+      runtime: this.runtime,
+      http: this.setup.client.http,
+      confirm: this.setup.confirm,
+      messages: () => this.messages,
+    };
   }
 
   private end(outcome: Outcome, changed: FileChange[], { emit }: Turn): void {

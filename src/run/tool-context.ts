@@ -16,11 +16,12 @@ export interface ToolContextSetup {
   runtime: ToolRuntime;
   http: Http;
   confirm?: Confirm;
+  messages: ToolContext["messages"];
 }
 
 /** What the tools of one turn work with. */
 export async function toolContext(
-  { config, runtime, http, confirm }: ToolContextSetup,
+  { config, runtime, http, confirm, messages }: ToolContextSetup,
   emit: Emit,
   changes?: TurnChanges,
 ): Promise<ToolContext> {
@@ -45,6 +46,7 @@ export async function toolContext(
     secrets,
     http,
     emit,
+    messages,
     skills,
     tavilyKey,
     tavilyBaseUrl,

@@ -23,6 +23,7 @@ export interface ToolRuntime {
   shell: Shell;
   sandbox?: Sandbox;
   mcp?: McpServers;
+  seenFiles: Map<string, string>;
   close(): Promise<void>;
 }
 
@@ -61,7 +62,7 @@ export async function startToolRuntime(config: Config, http: Http, signal: Abort
       temp,
       shown,
     });
-    return { env, processes, temp, limits, shell, sandbox, mcp, close };
+    return { env, processes, temp, limits, shell, sandbox, mcp, seenFiles: new Map(), close };
   } catch (error) {
     await close();
     throw error;

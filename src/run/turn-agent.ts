@@ -50,7 +50,7 @@ export async function turnAgent(setup: TurnAgentSetup, turn: Turn): Promise<Turn
 /** Under `--verify`, a shell alone is enough to weaken the tests. */
 const followsChanges = (config: Config): boolean =>
   offersAny(config, EDITORS) ||
-  Boolean(config.protect?.length) ||
+  Boolean(config.atomic || config.protect?.length) ||
   (Boolean(config.verify) && config.toolset.some(({ mutates }) => mutates));
 
 const logged = (tool: Tool, calls: FinishedCall[]): Tool => ({

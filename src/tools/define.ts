@@ -3,6 +3,7 @@ import type { Secrets } from "../config/secrets.js";
 import { messageOf, RunError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import type { JsonObject } from "../core/json.js";
+import type { Message } from "../core/messages.js";
 import type { Skill } from "../core/skills.js";
 import { Denial, type Tool, ToolError } from "../core/tools.js";
 import type { Changes } from "../changes/changes.js";
@@ -16,6 +17,8 @@ import { type Limits, type Output, truncate } from "./truncate.js";
 
 /** What a run lends to its tools. */
 export interface ToolContext {
+  /** The files that the model has seen in this conversation: a mark of each one's state then, by real path. */
+  seenFiles: Map<string, string>;
   workspace: string;
   /** The environment that programs get. */
   env: Env;
@@ -30,6 +33,8 @@ export interface ToolContext {
   secrets: Secrets;
   limits: Limits;
   emit: Emit;
+  /** The conversation as the model will next see it. */
+  messages: () => readonly Message[];
   skills: Skill[];
   tavilyBaseUrl: string;
   tavilyKey?: string;
@@ -82,7 +87,11 @@ export function bindTool(definition: ToolDefinition, context: ToolContext): Tool
       if (error instanceof Denial) reportDenial(name, error, context);
       output = { text: `ERROR: ${messageOf(error)}`, failed: true };
     }
-    return { content: truncate(output, context.limits[limit], context), failed: output.failed ?? false };
+    return {
+      content: truncate(output, context.limits[limit], context),
+      failed: output.failed ?? false,
+      images: output.images,
+    };
   };
   const { changes } = context;
   if (!mutates || !changes) return { name, description, parameters, mutates, run };

@@ -1,4 +1,5 @@
 import type { Secrets } from "../config/secrets.js";
+import type { Attachment } from "../core/messages.js";
 import { formatBytes, head, tail } from "../core/text.js";
 import type { Captured, SavedOutput } from "../system/capture.js";
 import type { Temp } from "../system/temp.js";
@@ -18,6 +19,7 @@ export type Limits = Record<"file" | "large" | "other", Limit>;
 export interface Output extends Partial<Captured> {
   text: string;
   failed?: boolean;
+  images?: Attachment[];
   /** Already masked and bounded by `Page`, with its own notice. */
   paged?: boolean;
 }
