@@ -1,6 +1,6 @@
-import { type Message, note } from "../core/messages.js";
+import { instructionsOf, type Message, note, type ToolMessage } from "../core/messages.js";
 import { estimateTokens, formatBytes } from "../core/text.js";
-import { fairShare, shorten, tokensIn, tokensOf } from "./size.js";
+import { ATTACHMENT_TOKENS, fairShare, shorten, tokensIn, tokensOf } from "./size.js";
 
 /** A result this short is no larger than its stub, or too small to cut further. */
 const SMALL_TOKENS = 50;
@@ -22,7 +22,8 @@ export async function compact(
   const newest = messages.findLastIndex((message) => message.role === "assistant" || pinned.has(message));
 
   // Aims at half the room so that compactions are rare: each one invalidates the host's prompt cache.
-  let result = stubOldResults(messages, newest, weigh(messages) - room / 2);
+  const limited = limitInstructions(messages, room / 3);
+  let result = stubOldResults(limited, newest, weigh(messages) - room / 2);
   if (weigh(result) <= room) return result;
 
   const cut = oldTurnsEnd(result, newest, room, pinned);
@@ -32,17 +33,49 @@ export async function compact(
     const summaryTokens = Math.floor(room / 4);
     const summary = shorten(await summarise(old, summaryTokens), summaryTokens);
     const notes = note(`Your notes on the work so far, which replace the earlier messages:\n${summary}`);
-    result = [...old.filter((message) => pinned.has(message)), notes, ...result.slice(cut)];
+    const instructions = limited.slice(0, cut).flatMap(instructionsOf);
+    const kept = { ...notes, content: [notes.content, ...instructions].join("\n\n"), instructions };
+    result = [...old.filter((message) => pinned.has(message)), kept, ...result.slice(cut)];
   }
   result = cutResults(result, weigh(result) - room);
-  return result.length === messages.length && result.every((message, i) => message === messages[i]) ? messages : result;
+  return result.length === messages.length && result.every((message, i) => message === limited[i]) ? messages : result;
 }
+
+/** Keeps, newest first and once each, the instructions that fit in `tokens`. The others become ordinary text. */
+function limitInstructions(messages: Message[], tokens: number): Message[] {
+  const kept = new Set<string>();
+  const keep = (text: string): boolean => {
+    if (kept.has(text) || estimateTokens(text) > tokens) return false;
+    tokens -= estimateTokens(text);
+    kept.add(text);
+    return true;
+  };
+  const limited = messages.toReversed().map((message) => {
+    const instructions = instructionsOf(message);
+    return instructions.length > 0 ? { ...message, instructions: instructions.filter(keep) } : message;
+  });
+  return limited.reverse();
+}
+
+/** A result's text and tokens, apart from its instructions. */
+const outputOf = (message: ToolMessage): string =>
+  instructionsOf(message).reduce((text, each) => text.replace(each, ""), message.content);
+const outputTokens = (message: ToolMessage): number =>
+  estimateTokens(outputOf(message)) + (message.images?.length ?? 0) * ATTACHMENT_TOKENS;
+
+const withOutput = (message: ToolMessage, output: string, images?: ToolMessage["images"]): ToolMessage => ({
+  ...message,
+  content: [output, ...instructionsOf(message)].join("\n\n"),
+  images,
+});
 
 function stubOldResults(messages: Message[], newest: number, excess: number): Message[] {
   return messages.map((message, index) => {
-    if (index >= newest || excess <= 0 || message.role !== "tool" || tokensOf(message) <= SMALL_TOKENS) return message;
+    if (index >= newest || excess <= 0 || message.role !== "tool" || outputTokens(message) <= SMALL_TOKENS) {
+      return message;
+    }
     const content = `[Old result of ${formatBytes(message.content.length)} dropped. Call again if needed.]`;
-    const stub = { ...message, content };
+    const stub = withOutput(message, content);
     excess -= tokensOf(message) - tokensOf(stub);
     return stub;
   });
@@ -65,11 +98,13 @@ function oldTurnsEnd(messages: Message[], newest: number, room: number, pinned: 
 
 function cutResults(messages: Message[], excess: number): Message[] {
   if (excess <= 0) return messages;
-  const sizes = messages.flatMap((message) => (message.role === "tool" ? [estimateTokens(message.content)] : []));
+  const sizes = messages.flatMap((message) => (message.role === "tool" ? [outputTokens(message)] : []));
   const share = Math.max(SMALL_TOKENS, fairShare(sizes, sizes.reduce((a, b) => a + b, 0) - excess));
-  return messages.map((message) =>
-    message.role === "tool" && estimateTokens(message.content) > share
-      ? { ...message, content: shorten(message.content, share) }
-      : message,
-  );
+  return messages.map((message) => {
+    if (message.role !== "tool" || outputTokens(message) <= share) return message;
+    const images = message.images?.slice(0, Math.floor((share - SMALL_TOKENS) / ATTACHMENT_TOKENS));
+    const lost = images?.length === message.images?.length ? "" : "\n[Images left out to fit the context window.]";
+    const tokens = share - (images?.length ?? 0) * ATTACHMENT_TOKENS;
+    return withOutput(message, shorten(outputOf(message) + lost, tokens), images);
+  });
 }

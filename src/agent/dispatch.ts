@@ -1,5 +1,6 @@
 import { abortable } from "../core/abort.js";
 import type { Emit } from "../core/events.js";
+import type { Instructing } from "../core/messages.js";
 import type { ToolResult } from "../core/tools.js";
 import type { PlannedCall } from "./calls.js";
 import type { History } from "./history.js";
@@ -25,8 +26,8 @@ export async function dispatch(
       return { call: item.call, result };
     });
     for (const { call, result } of running) {
-      const { content, failed } = await abortable(result, signal);
-      history.add({ role: "tool", toolCallId: call.id, name: call.name, content });
+      const { content, failed, images, instructions } = await abortable(result, signal);
+      history.add({ role: "tool", toolCallId: call.id, name: call.name, content, images, instructions });
       emit({ type: "tool_result", round, id: call.id, name: call.name, content, is_error: failed });
       results.push({ content, failed });
     }
@@ -34,7 +35,7 @@ export async function dispatch(
   return results;
 }
 
-const start = (item: PlannedCall, signal: AbortSignal): Promise<ToolResult> =>
+const start = (item: PlannedCall, signal: AbortSignal): Promise<ToolResult & Instructing> =>
   "tool" in item
     ? item.tool.run(item.call.args, signal)
     : Promise.resolve({ content: `ERROR: ${item.fault}`, failed: true });

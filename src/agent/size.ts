@@ -4,7 +4,7 @@ import { BYTES_PER_TOKEN, estimateTokens, head, tail } from "../core/text.js";
 /** For a message's role, ids and markup. */
 const FRAME_TOKENS = 20;
 /** A flat guess for one image or page, because an attachment's size in bytes does not predict its tokens. */
-const ATTACHMENT_TOKENS = 1000;
+export const ATTACHMENT_TOKENS = 1000;
 
 const known = new WeakMap<Message, number>();
 
@@ -13,7 +13,8 @@ export function tokensOf(message: Message): number {
   if (tokens === undefined) {
     // Stored reasoning is not counted: much of it is signatures, which take no tokens.
     const calls = callsOf(message).map(({ name, args }) => name + JSON.stringify(args));
-    const attached = message.role === "user" ? (message.attachments?.length ?? 0) * ATTACHMENT_TOKENS : 0;
+    const files = message.role === "user" ? message.attachments : message.role === "tool" ? message.images : [];
+    const attached = (files?.length ?? 0) * ATTACHMENT_TOKENS;
     tokens = FRAME_TOKENS + attached + estimateTokens(message.content ?? "") + estimateTokens(calls.join());
     known.set(message, tokens);
   }

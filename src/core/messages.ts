@@ -9,7 +9,12 @@ export interface Attachment {
   data: string;
 }
 
-export interface UserMessage {
+export interface Instructing {
+  /** The parts of the content that compaction keeps: a loaded skill, or a folder's instructions. */
+  instructions?: string[];
+}
+
+export interface UserMessage extends Instructing {
   role: "user";
   content: string;
   attachments?: Attachment[];
@@ -39,11 +44,12 @@ export interface AssistantMessage {
   reasoning?: Reasoning;
 }
 
-export interface ToolMessage {
+export interface ToolMessage extends Instructing {
   role: "tool";
   toolCallId: string;
   name: string;
   content: string;
+  images?: Attachment[];
 }
 
 export type Message = UserMessage | AssistantMessage | ToolMessage;
@@ -52,3 +58,6 @@ export const note = (content: string): UserMessage => ({ role: "user", content, 
 
 export const callsOf = (message: Message | undefined): ToolCall[] =>
   (message?.role === "assistant" && message.toolCalls) || [];
+
+export const instructionsOf = (message: Message): string[] =>
+  (message.role !== "assistant" && message.instructions) || [];

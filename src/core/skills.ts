@@ -4,6 +4,8 @@ export interface Skill {
   /** The real path of its folder. */
   folder: string;
   body: string;
+  /** Only the user may load it. */
+  manual: boolean;
 }
 
 export const skillText = ({ name, folder, body }: Skill): string => `Skill ${name}, from ${folder}:\n\n${body}`;

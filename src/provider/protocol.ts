@@ -24,6 +24,8 @@ export interface WireSettings {
   stripped: WeakSet<Message>;
   /** The host has refused to enforce the answer's schema. */
   noFormat?: boolean;
+  /** The host has refused a request with images from tools. */
+  noToolImages?: boolean;
 }
 
 /** Beside tools, many hosts would hold every reply to the schema, and no tool could be called. */

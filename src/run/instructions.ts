@@ -6,27 +6,32 @@ import { type Skill, skillText } from "../core/skills.js";
 import type { Config } from "../options/resolve.js";
 import { foldersFromRepoRoot, leavesRepo } from "../system/paths.js";
 
-/** Each AGENTS.md from the repository's root down to the workspace, as a section of the system prompt. */
+/** The instructions of each folder from the repository's root down to the workspace, as a section of the system prompt. */
 export function projectInstructions({ workspace, bare }: Config, emit: Emit): string[] {
   if (bare) return [];
   const folders = new Set([...foldersFromRepoRoot(workspace), workspace]);
-  return [...folders].flatMap((folder) => {
-    const path = join(folder, "AGENTS.md");
-    if (!isFile(path)) return [];
-    const name = relative(workspace, path);
-    if (leavesRepo(path, workspace)) {
-      emit({ type: "warning", message: `Skipped ${name}: it links outside the repository.` });
-      return [];
-    }
-    emit({ type: "info", message: `instructions: ${name}` });
-    return [`Instructions from ${name}:\n${readText(path).trim()}`];
-  });
+  return [...folders].map((folder) => instructionsIn(folder, workspace, emit));
+}
+
+/** A folder's AGENTS.md, or else its CLAUDE.md, under a heading. Empty if one of `shown` has that heading. */
+export function instructionsIn(folder: string, workspace: string, emit: Emit, shown: string[] = []): string {
+  const path = ["AGENTS.md", "CLAUDE.md"].map((file) => join(folder, file)).find(isFile);
+  if (!path) return "";
+  const name = relative(workspace, path);
+  const heading = `Instructions from ${name}:\n`;
+  if (shown.some((text) => text.startsWith(heading))) return "";
+  if (leavesRepo(path, workspace)) {
+    emit({ type: "warning", message: `Skipped ${name}: it links outside the repository.` });
+    return "";
+  }
+  emit({ type: "info", message: `instructions: ${name}` });
+  return heading + readText(path).trim();
 }
 
 export const skillList = (skills: Skill[]): string =>
   [
     "Skills; load one first if it fits the task:",
-    ...skills.map(({ name, description }) => `- ${name}: ${description}`),
+    ...skills.filter(({ manual }) => !manual).map(({ name, description }) => `- ${name}: ${description}`),
   ].join("\n");
 
 export function preloadedSkills(names: string[], skills: Skill[], emit: Emit): string[] {

@@ -5,6 +5,7 @@ import type { SetAsideInput } from "../gates/unread-input-gate.js";
 import type { Config } from "../options/resolve.js";
 import { EDITORS } from "../tools/builtin.js";
 import { bindTool } from "../tools/define.js";
+import { withInstructions } from "./instructing-tools.js";
 import { systemPrompt } from "./system-prompt.js";
 import { offersAny, toolContext, type ToolContextSetup } from "./tool-context.js";
 import type { Turn } from "./turn.js";
@@ -29,7 +30,8 @@ export async function turnAgent(setup: TurnAgentSetup, turn: Turn): Promise<Turn
   const others = [...(runtime.mcp?.tools ?? []), ...config.libraryTools].filter(
     ({ mutates }) => !(config.plan && mutates),
   );
-  const tools = [...config.toolset, ...others].map((tool) => logged(bindTool(tool, context), calls));
+  const bound = [...config.toolset, ...others].map((tool) => logged(bindTool(tool, context), calls));
+  const tools = withInstructions(bound, context, Boolean(config.bare));
   const { gates, markers, schemaGate, instructions } = await turnGates({
     config,
     context,

@@ -5,7 +5,7 @@ import type { Folders } from "../config/folders.js";
 import { messageOf, RunError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import type { Skill } from "../core/skills.js";
-import { leavesRepo, realPath } from "../system/paths.js";
+import { foldersFromRepoRoot, leavesRepo, realPath } from "../system/paths.js";
 import { parseSkill } from "./parse.js";
 
 /** The bundle sits in dist/, beside skills/. */
@@ -16,7 +16,10 @@ export function findSkills(
   { workspace, folders, bare }: { workspace: string; folders: Folders; bare: boolean },
   emit: Emit,
 ): Skill[] {
-  const project = bare ? [] : [join(workspace, ".agent-loop", "skills"), join(workspace, ".agents", "skills")];
+  const nearestFirst = bare ? [] : [workspace, ...foldersFromRepoRoot(workspace).reverse()];
+  const project = nearestFirst.flatMap((folder) =>
+    [".agent-loop", ".agents"].map((name) => join(folder, name, "skills")),
+  );
   const own = [join(folders.config, "skills"), join(folders.home, ".agents", "skills"), BUNDLED];
   const skills = new Map<string, Skill>();
   for (const place of new Set([...project, ...own])) {

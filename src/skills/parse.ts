@@ -21,5 +21,6 @@ export function parseSkill(text: string, folder: string): Omit<Skill, "folder"> 
   if (name.includes("\n")) throw new Error("its name runs over more than one line");
   if (description === "") throw new Error("it has no description");
   if (body.trim() === "") throw new Error("it has no instructions");
-  return { name, description, body: body.trim() };
+  const manual = /^(true|yes|on|1)$/i.test(asString(fields["disable-model-invocation"]));
+  return { name, description, body: body.trim(), manual };
 }

@@ -8,7 +8,8 @@ export const loadSkill = defineTool({
   parameters: { type: "object", properties: { name: { type: "string" } }, required: ["name"] },
   mutates: false,
   limit: "large",
-  run({ name }, { skills }) {
+  run({ name }, context) {
+    const skills = context.skills.filter(({ manual }) => !manual);
     const skill = skills.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
     if (skill) return Promise.resolve(skillText(skill));
     throw new ToolError(

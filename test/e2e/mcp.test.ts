@@ -27,8 +27,9 @@ describe.concurrent("--mcp-config", () => {
     const [sum, variables, long, image, invalid] = run.results();
     expect(run).toMatchObject({ code: 0, stderr: "" });
     expect([sum, image, invalid]).toEqual(
-      ["is 5", "image omitted", "b is required"].map((text) => expect.stringContaining(text)),
+      ["is 5", "[image]", "b is required"].map((text) => expect.stringContaining(text)),
     );
+    expect(run.messages().at(-1).content[1].image_url.url).toMatch(/^data:image\/png;base64,iVBOR/);
     expect(JSON.parse(variables)).toMatchObject({ GIVEN: "[secret:A_TOKEN]", OTHER: "fallback" });
     expect([variables.includes("OPENROUTER_API_KEY"), long.length <= 12_000, long.includes("[truncated")]).toEqual([
       false,

@@ -3,6 +3,7 @@ import { asArray, asObject, type JsonObject } from "../../core/json.js";
 import type { AssistantMessage, Attachment, Message, Reasoning } from "../../core/messages.js";
 import type { ModelRequest } from "../../core/model.js";
 import { sendsFormat, type WireSettings } from "../protocol.js";
+import { placeToolImages } from "../tool-images.js";
 
 const CACHE_MARK = { type: "ephemeral" };
 
@@ -16,9 +17,10 @@ export function requestBody(request: ModelRequest, settings: WireSettings): stri
   const thinks = request.messages.some(
     (message) => keptReasoning(message, settings)?.fields.reasoning_content !== undefined,
   );
+  const history = placeToolImages(request.messages, settings);
   const messages = [
     { role: "system", content: request.system },
-    ...(profile.joinsUserTurns ? joinUserTurns(request.messages) : request.messages).map((message) =>
+    ...(profile.joinsUserTurns ? joinUserTurns(history) : history).map((message) =>
       wireMessage(message, settings, thinks),
     ),
   ];

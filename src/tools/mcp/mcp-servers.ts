@@ -11,6 +11,7 @@ import type { Env } from "../../config/env.js";
 import type { Secrets } from "../../config/secrets.js";
 import { abortable, timeLimit, within } from "../../core/abort.js";
 import { messageOf, startError } from "../../core/endings.js";
+import type { Attachment } from "../../core/messages.js";
 import { oneLine, tail } from "../../core/text.js";
 import type { Http } from "../../system/http.js";
 import type { Processes } from "../../system/processes.js";
@@ -116,17 +117,26 @@ const adapt = (name: string, tool: Tool, client: Client): ToolDefinition => ({
   mutates: tool.annotations?.readOnlyHint !== true,
   async run(args, _, signal) {
     const result = await client.callTool({ name: tool.name, arguments: args }, { signal, timeout: CALL_MS });
-    return { text: (result.isError ? "ERROR: " : "") + textOf(result), failed: result.isError };
+    const images = result.content.flatMap((part) => imageIn(part, name) ?? []);
+    return { text: (result.isError ? "ERROR: " : "") + textOf(result), failed: result.isError, images };
   },
 });
+
+/** Only the formats that hosts take. */
+function imageIn(part: CallToolResult["content"][number], name = ""): Attachment | undefined {
+  const { mimeType: type = "" } = part.type === "resource" ? part.resource : part.type === "image" ? part : {};
+  const data = part.type === "resource" ? "blob" in part.resource && part.resource.blob : "data" in part && part.data;
+  return data && /^image\/(png|jpeg|gif|webp)$/.test(type) ? { name, type, data } : undefined;
+}
 
 function textOf({ content, structuredContent }: CallToolResult): string {
   const parts = content.map((part) => {
     if (part.type === "text") return part.text;
+    if (imageIn(part)) return "[image]";
     if (part.type === "resource_link") return `${part.name}: ${part.uri}`;
     return part.type === "resource" && "text" in part.resource
       ? part.resource.text
-      : `[${part.type} omitted: only text can be shown]`;
+      : `[${part.type} omitted: you cannot be shown this format]`;
   });
   return parts.length === 0 && structuredContent ? JSON.stringify(structuredContent) : parts.join("\n");
 }
