@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
+import { decode } from "../core/decode.js";
 import { codeOf, messageOf, startError } from "../core/endings.js";
 
 const MAX_BYTES = 1024 ** 2;
@@ -22,6 +23,7 @@ export function readText(path: string): string {
     const reason = `${path} cannot be read (${codeOf(error) || messageOf(error)}).`;
     throw startError("config", reason, "Check the path and its permissions.");
   }
-  if (bytes.includes(0)) throw startError("config", `${path} is UTF-16 or binary.`, "Save it as UTF-8.");
-  return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+  const text = decode(bytes);
+  if (text.includes("\0")) throw startError("config", `${path} is binary, or UTF-16 with no BOM.`, "Save it as UTF-8.");
+  return text.replace(/\r\n?/g, "\n");
 }

@@ -5,6 +5,7 @@ import { listOf } from "../core/text.js";
 import type { FinishedCall } from "../core/tools.js";
 import { CheckGate } from "../gates/check-gate.js";
 import { giveUpGate } from "../gates/give-up-gate.js";
+import { lostCharacterGate } from "../gates/lost-character-gate.js";
 import { NO_CHANGE_INSTRUCTION, noChangeGate } from "../gates/no-change-gate.js";
 import { protectGate } from "../gates/protect-gate.js";
 import { SchemaGate } from "../gates/schema-gate.js";
@@ -72,6 +73,7 @@ export async function turnGates(setup: GateSetup): Promise<TurnGates> {
     checkGate,
     mustChange && noChangeGate(() => Boolean(changes?.pending.length) || calls.some(changedElsewhere)),
     unreadInputGate(setAside, calls),
+    lostCharacterGate(context.messages),
     schemaGate,
   ];
   const markers: Marker[] = edits ? ["GIVE_UP", "NO_CHANGE"] : ["GIVE_UP"];

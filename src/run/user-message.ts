@@ -3,6 +3,7 @@ import { messageOf, usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import type { Attachment, UserMessage } from "../core/messages.js";
 import { estimateTokens, formatBytes, head, tail } from "../core/text.js";
+import { LOST_NOTE } from "../gates/lost-character-gate.js";
 import type { SetAsideInput } from "../gates/unread-input-gate.js";
 import type { Temp } from "../system/temp.js";
 import type { Input, TextInput } from "../system/input.js";
@@ -81,6 +82,7 @@ export class TaskMessage {
     const blocks = this.parts.map(({ name, text, standIn = text }) =>
       name === undefined && this.prompt === undefined ? standIn : delimit(name, standIn),
     );
+    if (this.parts.some(({ lossy }) => lossy)) blocks.push(LOST_NOTE);
     const attachments = this.attachments.length > 0 ? this.attachments : undefined;
     return { role: "user", content: [this.prompt ?? [], blocks].flat().join("\n\n"), attachments };
   }

@@ -2,13 +2,17 @@ import { closeSync, constants, createReadStream, fstatSync, openSync } from "nod
 import { Socket } from "node:net";
 import { resolve } from "node:path";
 import { addAbortSignal, type Readable } from "node:stream";
+import { CHARS_PER_FLAW, countOf, hasUtf16Bom, LOST, mediaTypeOf } from "../core/bytes.js";
 import { codeOf, RunError, usageError } from "../core/endings.js";
 import type { Attachment } from "../core/messages.js";
+import { plural } from "../core/text.js";
 
 export interface TextInput {
   /** The file that it came from; absent for stdin. */
   name?: string;
   text: string;
+  /** Some bytes of it could not be decoded. */
+  lossy?: boolean;
 }
 
 /** What goes with the prompt. */
@@ -16,14 +20,7 @@ export type Input = TextInput | Attachment;
 
 export const MAX_INPUT_BYTES = 256 * 1024 ** 2;
 
-/** By their first bytes, read as Latin-1: a file's name may lie, and a pipe has none. */
-const MEDIA = {
-  "image/png": /^\x89PNG/,
-  "image/jpeg": /^\xff\xd8\xff/,
-  "image/gif": /^GIF8[79]a/,
-  "image/webp": /^RIFF[^]{4}WEBP/,
-  "application/pdf": /^%PDF-\d/,
-};
+const MAX_NULS = MAX_INPUT_BYTES / CHARS_PER_FLAW;
 
 export const tooLarge = (name: string): Error =>
   usageError(`${name} is over 256 MB.`, "Send the part that matters, or name the file in the prompt.");
@@ -32,31 +29,43 @@ export const sizeOf = (input: Input): number =>
   "text" in input ? Buffer.byteLength(input.text) : Buffer.byteLength(input.data, "base64");
 
 /**
- * Reads to the end, and refuses at the first sign of a binary or of too much. Images and PDFs are taken only when
+ * Reads to the end, and refuses what is not text or is too much. Images and PDFs are taken only when
  * they were `attached` with -f. With no `name`, this is stdin.
  */
 export async function readInput(chunks: AsyncIterable<Buffer>, attached: boolean, name?: string): Promise<Input> {
   const shown = name ?? "stdin";
   const parts: Buffer[] = [];
-  const mediaType = (): string | undefined => {
-    const start = Buffer.concat(parts, 12).toString("latin1");
-    return Object.entries(MEDIA).find(([, magic]) => magic.test(start))?.[0];
-  };
   const binary = usageError(
-    `${shown} is binary or UTF-16, not UTF-8 text.`,
-    "Convert it to UTF-8; -f takes images and PDFs too.",
+    `${shown} is binary, or UTF-16 with no BOM.`,
+    "Convert it to UTF-8, as with iconv -f utf-16le -t utf-8; -f takes images and PDFs too.",
   );
-  let bytes = 0;
+  let [bytes, nuls] = [0, 0];
   for await (const chunk of chunks) {
     parts.push(chunk);
     bytes += chunk.length;
     if (bytes > MAX_INPUT_BYTES) throw tooLarge(shown);
-    if (chunk.includes(0) && !(attached && mediaType())) throw binary;
+    // No text that fits could outweigh this many, so the rest need not be read.
+    if (nuls <= MAX_NULS && (nuls += countOf(chunk, "\0")) > MAX_NULS) {
+      const start = Buffer.concat(parts, 12);
+      if (!hasUtf16Bom(start) && !mediaTypeOf(start)) throw binary;
+    }
   }
-  const type = mediaType();
-  if (type && !attached) throw binary;
+  if (bytes === 0) return { name, text: "" };
   const whole = Buffer.concat(parts.splice(0));
-  return type ? { name: shown, type, data: whole.toString("base64") } : { name, text: new TextDecoder().decode(whole) };
+  const type = mediaTypeOf(whole);
+  if (type && !attached) throw binary;
+  if (type) return { name: shown, type, data: whole.toString("base64") };
+
+  const text = (await import("../core/decode.js")).decode(whole);
+  // One that the input spells out was not lost here.
+  const lost = text.includes(LOST) ? countOf(text, LOST) - countOf(whole, LOST) : 0;
+  const allowed = text.length / CHARS_PER_FLAW - countOf(text, "\0");
+  if (allowed < 0) throw binary;
+  if (lost <= allowed) return { name, text, lossy: lost > 0 };
+  throw usageError(
+    `${shown} is not UTF-8: ${plural(lost, "character")} cannot be decoded. It may be Latin-1 or Shift-JIS.`,
+    "Convert it first, as with iconv -f latin1 -t utf-8.",
+  );
 }
 
 export async function readAttachment(name: string, workspace: string, signal: AbortSignal): Promise<Input> {

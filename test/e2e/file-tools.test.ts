@@ -61,7 +61,7 @@ describe.concurrent("tool sets", () => {
 describe.concurrent("writing", () => {
   test("write_file creates folders, goes through links and keeps the mode", async () => {
     const writes = ["a/b/new", "link"].map((file_path) => ["write_file", { file_path, content: "é" }]);
-    const run = await useTools(writes, { setup: "echo old >f; chmod 751 f; ln -s f link" });
+    const run = await useTools(writes, { setup: "touch f; chmod 751 f; ln -s f link" });
     expect([run.read("a/b/new"), run.read("f")]).toEqual(["é", "é"]);
     expect([lstatSync(`${run.cwd}/link`).isSymbolicLink(), statSync(`${run.cwd}/f`).mode & 0o777]).toEqual([
       true,
@@ -84,7 +84,7 @@ describe.concurrent("writing", () => {
   });
 
   test("a write that runs out of room leaves the old file whole, and nothing beside it", async () => {
-    const w = await world([call("write_file", { file_path: "f", content: "x".repeat(200_000) }), say("ok")], {
+    const w = await world([call(...edit("old", "x".repeat(200_000))), say("ok")], {
       files: { f: "old" },
     });
     await w.shell("ulimit -f 64; agent -m m -p x --build");

@@ -46,7 +46,7 @@ describe.concurrent("read", () => {
       ...(process.getuid() !== 0 && { forbidden: "permission denied" }),
     };
     const w = await world([calls(Object.keys(cases).map((file_path) => ["read", { file_path }])), say("ok")]);
-    await w.shell("mkfifo fifo; printf 'a\\0' >binary; touch empty forbidden; chmod 0 forbidden");
+    await w.shell("mkfifo fifo; printf 'a\\0\\0' >binary; touch empty forbidden; chmod 0 forbidden");
     await w.run();
     expect(w.results()).toEqual(Object.values(cases).map((text) => expect.stringContaining(text)));
     expect(await read("a\nb\n", { offset: 3 })).toContain("past the end: f has 2 lines");

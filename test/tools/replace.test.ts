@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ToolError } from "../../src/core/tools.js";
-import { replaceOnce } from "../../src/tools/files/replace.js";
+import { replaceMatches } from "../../src/tools/files/replace.js";
 
 const piece = fc.oneof(
   fc.constantFrom("\n", "\r\n", "\r", "a", "b", "é", "\uFEFF").map((text) => Buffer.from(text)),
@@ -25,14 +25,14 @@ test("an edit changes only its match, or nothing", () => {
       const pattern = new RegExp(`(?=(${latin1(old_string).replaceAll("\n", "(?:\\r\\n|(?<!\\r)\\n)")}))`, "g");
       const matches = [...file.matchAll(pattern)];
       if (matches.length !== 1 || !old_string || old_string === new_string) {
-        expect(() => replaceOnce(content, { old_string, new_string })).toThrow(ToolError);
+        expect(() => replaceMatches(content, { old_string, new_string })).toThrow(ToolError);
         return;
       }
       const [{ index, 1: match }] = matches;
       const allowed = [new_string, new_string.replaceAll("\n", "\r\n")].map(
         (middle) => file.slice(0, index) + latin1(middle) + file.slice(index + match.length),
       );
-      expect(allowed).toContain(latin1(replaceOnce(content, { old_string, new_string }).content));
+      expect(allowed).toContain(latin1(replaceMatches(content, { old_string, new_string }).content));
       edits++;
     }),
     { numRuns: 2000 },
@@ -45,5 +45,5 @@ test.for([
   ["a\r\nb\nc", "b", "a\r\nx\ny\nc"],
   ["a\r\nc", "c", "a\r\nx\r\ny"],
 ])("in %j, lines that replace %j end as that line does", ([file, old_string, result]) => {
-  expect(replaceOnce(Buffer.from(file), { old_string, new_string: "x\ny" }).content.toString()).toBe(result);
+  expect(replaceMatches(Buffer.from(file), { old_string, new_string: "x\ny" }).content.toString()).toBe(result);
 });

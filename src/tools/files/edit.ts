@@ -1,12 +1,13 @@
-import { messageOf } from "../../core/endings.js";
-import { ToolError } from "../../core/tools.js";
-import { defineTool, type ToolContext } from "../define.js";
-import { openFile } from "./open.js";
-import { type Edit, replaceOnce } from "./replace.js";
-import { saveFile } from "./save.js";
+import { defineTool } from "../define.js";
 
-const MAX_EDIT_BYTES = 128 * 1024 ** 2;
-const EDIT = { old_string: { type: "string" }, new_string: { type: "string" } } as const;
+const EDIT = {
+  old_string: { type: "string" },
+  new_string: { type: "string" },
+  replace_all: { type: "boolean" },
+} as const;
+
+const applyEdits: typeof import("./apply-edits.js").applyEdits = async (...args) =>
+  (await import("./apply-edits.js")).applyEdits(...args);
 
 export const editFile = defineTool({
   name: "edit_file",
@@ -34,34 +35,3 @@ export const multiEdit = defineTool({
   mutates: true,
   run: ({ file_path, edits }, context, signal) => applyEdits(file_path, edits, context, signal),
 });
-
-async function applyEdits(shown: string, edits: Edit[], context: ToolContext, signal: AbortSignal): Promise<string> {
-  if (edits.length === 0) throw new ToolError("edits is empty. Give at least one {old_string, new_string}.");
-  const path = await context.boundary.admit(shown, "write", signal);
-  let content = await load(path, shown);
-  const lines = edits.map((edit, index) => {
-    try {
-      const result = replaceOnce(content, edit);
-      content = result.content;
-      return result.line;
-    } catch (error) {
-      const which = edits.length > 1 ? `Edit ${index + 1} of ${edits.length} failed: ` : "";
-      throw new ToolError(`${shown} is unchanged. ${which}${messageOf(error)}`);
-    }
-  });
-  signal.throwIfAborted();
-  await saveFile(path, shown, content, context);
-  return `Edited ${shown} at line ${lines.join(", ")}.`;
-}
-
-async function load(path: string, shown: string): Promise<Buffer> {
-  const file = await openFile(path, shown);
-  try {
-    if ((await file.stat()).size > MAX_EDIT_BYTES) {
-      throw new ToolError(`${shown} is over 128 MB. Edit it with a command.`);
-    }
-    return await file.readFile();
-  } finally {
-    await file.close();
-  }
-}

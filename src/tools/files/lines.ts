@@ -1,5 +1,3 @@
-import type { FileHandle } from "node:fs/promises";
-
 const NEWLINE = 10;
 /** Far more of a line than is shown, so that a secret which straddles the cut is still masked whole. */
 const KEPT_BYTES = 64 * 1024;
@@ -11,21 +9,21 @@ export interface LineVisitor {
 }
 
 /** Walks a file in constant memory and returns how many lines it has. Of a huge line, only the start is visited. */
-export async function scanLines(file: FileHandle, visitor: LineVisitor, signal: AbortSignal): Promise<number> {
-  const buffer = Buffer.allocUnsafe(256 * 1024);
+export async function scanLines(
+  chunks: AsyncIterable<Buffer> | Buffer[],
+  visitor: LineVisitor,
+  signal: AbortSignal,
+): Promise<number> {
   const line = Buffer.allocUnsafe(KEPT_BYTES);
   let [number, kept, unfinished] = [1, 0, false];
   const visit = (): void => visitor.visit(line.toString("utf8", 0, kept).replace(/\r$/, ""), number);
 
-  for (;;) {
+  for await (const chunk of chunks) {
     signal.throwIfAborted();
-    const { bytesRead } = await file.read(buffer, 0, buffer.length, null);
-    if (bytesRead === 0) break;
-    const chunk = buffer.subarray(0, bytesRead);
-    for (let start = 0; start < bytesRead;) {
+    for (let start = 0; start < chunk.length;) {
       const end = chunk.indexOf(NEWLINE, start);
       const wanted = visitor.wants(number);
-      if (wanted) kept += chunk.copy(line, kept, start, end < 0 ? bytesRead : end);
+      if (wanted) kept += chunk.copy(line, kept, start, end < 0 ? chunk.length : end);
       unfinished = end < 0;
       if (unfinished) break;
       if (wanted) visit();

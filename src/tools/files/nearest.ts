@@ -5,7 +5,6 @@ const COMPARED_CHARS = 200;
 
 /** What to tell a model whose text is not in a file: the lines most like it. */
 export function nearestText(content: Buffer, wanted: string): string {
-  if (content.includes(0)) return "The file is binary or UTF-16, not UTF-8 text.";
   if (/^\d+\t/.test(wanted)) return "Leave out the line numbers: they are not part of the file.";
   if (wanted.includes("\uFFFD")) {
     return "\uFFFD stands for bytes that are not UTF-8. Match only text before or after it.";

@@ -4,6 +4,8 @@ import { codeOf, messageOf } from "../../core/endings.js";
 import { ToolError } from "../../core/tools.js";
 import { confirmOpened } from "../../system/paths.js";
 
+const MAX_WHOLE_BYTES = 128 * 1024 ** 2;
+
 /** Opens a regular file for reading. `shown` is the path as the model wrote it. */
 export async function openFile(path: string, shown: string): Promise<FileHandle> {
   let file: FileHandle | undefined;
@@ -18,6 +20,14 @@ export async function openFile(path: string, shown: string): Promise<FileHandle>
     throw explainFileError(error, shown);
   }
 }
+
+export async function readWhole(file: FileHandle, shown: string): Promise<Buffer> {
+  if ((await file.stat()).size > MAX_WHOLE_BYTES) throw new ToolError(`${shown} is over 128 MB. Use a command.`);
+  return file.readFile();
+}
+
+/** Differs once the file has been written. */
+export const markOf = ({ ino, size, mtimeMs }: Stats): string => `${ino} ${size} ${mtimeMs}`;
 
 export function requireFile(stats: Stats, shown: string): void {
   if (stats.isDirectory()) throw new ToolError(`${shown} is a folder. List it, then name a file in it.`);

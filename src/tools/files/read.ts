@@ -1,12 +1,18 @@
 import type { FileHandle } from "node:fs/promises";
+import { CHARS_PER_FLAW, countOf, hasUtf16Bom, mediaTypeOf } from "../../core/bytes.js";
+import { callsOf, type Message } from "../../core/messages.js";
 import { head, plural } from "../../core/text.js";
 import { ToolError } from "../../core/tools.js";
 import { defineTool, type ToolDefinition } from "../define.js";
 import { scanLines } from "./lines.js";
-import { openFile } from "./open.js";
-import { beforeNotice, MAX_LINE_CHARS, MAX_LINES, Page } from "../truncate.js";
+import { markOf, openFile, readWhole } from "./open.js";
+import { beforeNotice, MAX_LINE_CHARS, MAX_LINES, type Output, Page } from "../truncate.js";
 
 const NOTICE_BYTES = 110;
+const SAMPLE_BYTES = 64 * 1024;
+/** In base64 this stays under 5 MB, the most that some hosts take. */
+const MAX_IMAGE_BYTES = 3.5 * 1024 ** 2;
+const UNCHANGED = "[Unchanged since you read it: see that result above. If it is gone, read again.]";
 const LINE_CUT = `[truncated at ${MAX_LINE_CHARS} characters; search the file or use a shell to see the rest]`;
 
 /** A reader that `roams` may go anywhere beside an unsandboxed shell, since the shell could. */
@@ -43,8 +49,13 @@ const reader = (name: string, roams: boolean): ToolDefinition =>
       const file = await openFile(path, file_path);
       let total: number;
       try {
-        await refuseBinary(file, file_path);
-        total = await scanLines(file, { wants, visit }, signal);
+        const stats = await file.stat();
+        const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(SAMPLE_BYTES), 0, SAMPLE_BYTES, 0);
+        const start = buffer.subarray(0, bytesRead);
+        const type = mediaTypeOf(start);
+        if (type?.startsWith("image/")) return await readImage(file, file_path, type);
+        total = await scanLines(await utf8Chunks(file, file_path, start), { wants, visit }, signal);
+        context.seenFiles.set(path, markOf(stats));
       } finally {
         await file.close();
       }
@@ -56,15 +67,36 @@ const reader = (name: string, roams: boolean): ToolDefinition =>
       const last = first + page.lines.length - 1;
       const cause = page.full ? "lines" : "bytes";
       const notice = `[Showing lines ${first}-${last} of ${total} (${cause} limit). Use offset=${last + 1} to continue.]`;
-      return { text: [...page.lines, ...(last < total ? [notice] : [])].join("\n"), paged: true };
+      const text = [...page.lines, ...(last < total ? [notice] : [])].join("\n");
+      const repeats = text.length > UNCHANGED.length && text === lastPage(context.messages(), file_path, first);
+      return { text: repeats ? UNCHANGED : text, paged: true };
     },
   });
 
-async function refuseBinary(file: FileHandle, shown: string): Promise<void> {
-  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(8192), 0, 8192, 0);
-  if (buffer.subarray(0, bytesRead).includes(0)) {
-    throw new ToolError(`${shown} is binary or UTF-16, not UTF-8 text. Inspect or convert it with a command.`);
+async function readImage(file: FileHandle, name: string, type: string): Promise<Output> {
+  if ((await file.stat()).size > MAX_IMAGE_BYTES) {
+    throw new ToolError(`${name} is an image of over 3.5 MB. Make a smaller copy with a command, and read that.`);
   }
+  return { text: `${name} is an image (${type}).`, images: [{ name, type, data: await file.readFile("base64") }] };
+}
+
+/** `start` is the file's first bytes. A stray NUL among them does not make it binary. */
+async function utf8Chunks(file: FileHandle, shown: string, start: Buffer): Promise<AsyncIterable<Buffer> | Buffer[]> {
+  const whole =
+    hasUtf16Bom(start) && Buffer.from((await import("../../core/decode.js")).decode(await readWhole(file, shown)));
+  const sample = whole || start;
+  if (countOf(sample, "\0") > Math.max(1, sample.length / CHARS_PER_FLAW)) {
+    throw new ToolError(`${shown} is binary, or UTF-16 with no BOM. Inspect or convert it with a command.`);
+  }
+  return whole ? [whole] : file.createReadStream({ autoClose: false, highWaterMark: 256 * 1024 });
+}
+
+/** The latest result still in the conversation that shows this file from this line. */
+function lastPage(messages: readonly Message[], shown: string, first: number): string | undefined {
+  const ids = new Set(messages.flatMap(callsOf).flatMap(({ id, args }) => (args.file_path === shown ? [id] : [])));
+  return messages.findLast(
+    (message) => message.role === "tool" && ids.has(message.toolCallId) && message.content.startsWith(`${first}\t`),
+  )?.content;
 }
 
 export const read = reader("read", true);

@@ -1,7 +1,6 @@
 import { formatBytes } from "../../core/text.js";
 import { ToolError } from "../../core/tools.js";
 import { defineTool } from "../define.js";
-import { saveFile } from "./save.js";
 
 export const writeFile = defineTool({
   name: "write_file",
@@ -15,7 +14,8 @@ export const writeFile = defineTool({
   mutates: true,
   async run({ file_path, content }, context, signal) {
     if (file_path.endsWith("/")) throw new ToolError(`${file_path} names a folder. Add the file's name.`);
-    await saveFile(await context.boundary.admit(file_path, "write", signal), file_path, content, context);
+    const [{ changeFile }, { rewrite }] = await Promise.all([import("./save.js"), import("./rewrite.js")]);
+    await changeFile(file_path, { mayCreate: true, change: (old) => rewrite(old, content, context) }, context, signal);
     return `Wrote ${formatBytes(Buffer.byteLength(content))} to ${file_path}.`;
   },
 });

@@ -9,7 +9,7 @@ const TRIES = 5;
 export type Release = () => void;
 
 /**
- * Makes this process a session's only writer, or returns undefined if there is another.
+ * Makes this process the only writer of what `id` names, or returns undefined if there is another.
  *
  * A writer listens on a socket of its own in `folder`. The kernel closes it however the writer dies, so no PID has
  * to be trusted, and containers that share the folder see each other. Each claims first and looks second, so two
