@@ -13,6 +13,7 @@ export const lostCharacterGate = (messages: () => readonly Message[]): Gate => (
     const carriesOne = text.includes(LOST) || /\\ufffd/i.test(text);
     if (!carriesOne || !messages().some(({ content }) => content?.endsWith(LOST_NOTE))) return undefined;
     const reason = `The input has bytes that are not UTF-8, and the answer holds ${LOST} in their place.`;
-    return { error: unfinished("usage", reason, "Convert the input first, as with iconv -f latin1 -t utf-8.") };
+    // Thrown, so that the damaged answer is not printed.
+    throw unfinished("usage", reason, "Convert the input first, as with iconv -f latin1 -t utf-8.");
   },
 });
