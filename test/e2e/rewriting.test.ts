@@ -39,6 +39,7 @@ describe.concurrent("a file keeps its form", () => {
   test.for([
     ["BOM and CRLF", "\uFEFFa\r\nb\r\n", write("a\né\n"), "\uFEFFa\r\né\r\n"],
     ["mixed line ends", "a\r\nb\nc\r\n", write("a\nb\nd\n"), "a\r\nb\nd\r\n"],
+    ["CR alone", "a\rb\r", write("a\nc\n"), "a\rc\r"],
     ["UTF-16LE", utf16("a\r\n"), write("é\n"), utf16("é\r\n")],
     ["UTF-16BE", utf16("a\r\nb").swap16(), edit("a\nb", "é\n😀"), utf16("é\r\n😀").swap16()],
     ["Latin-1, edited in ASCII", latin1("é a"), edit("a", "b"), latin1("é b")],

@@ -13,6 +13,7 @@ export function encodeLike(old: Buffer, text: string): Buffer {
 
 /** A line that `old` had keeps its line end, and any other gets the usual one there. */
 export function withLineEndsOf(old: string, text: string): string {
+  if (old.includes("\r") && !old.includes("\n")) return text.replace(/\r?\n/g, "\r");
   if (!old.includes("\r\n")) return text;
   const [usual, rare] = countOf(old, "\r\n") * 2 >= countOf(old, "\n") ? ["\r\n", "\n"] : ["\n", "\r\n"];
   const had = new Set(old.split(/(?<=\n)/));

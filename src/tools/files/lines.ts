@@ -16,7 +16,8 @@ export async function scanLines(
 ): Promise<number> {
   const line = Buffer.allocUnsafe(KEPT_BYTES);
   let [number, kept, unfinished] = [1, 0, false];
-  const visit = (): void => visitor.visit(line.toString("utf8", 0, kept).replace(/\r$/, ""), number);
+  const visit = (): void =>
+    visitor.visit(line.toString("utf8", 0, kept).replace(/\r$/, unfinished ? "\r" : ""), number);
 
   for await (const chunk of chunks) {
     signal.throwIfAborted();
