@@ -1,3 +1,4 @@
+/// <reference lib="es2024.arraybuffer" />
 import { closeSync, constants, createReadStream, fstatSync, openSync } from "node:fs";
 import { Socket } from "node:net";
 import { resolve } from "node:path";
@@ -34,24 +35,26 @@ export const sizeOf = (input: Input): number =>
  */
 export async function readInput(chunks: AsyncIterable<Buffer>, attached: boolean, name?: string): Promise<Input> {
   const shown = name ?? "stdin";
-  const parts: Buffer[] = [];
+  // It grows in place, so that the bytes are held once, and it can give them back at once.
+  const store = new ArrayBuffer(0, { maxByteLength: MAX_INPUT_BYTES });
   const binary = usageError(
     `${shown} is binary, or UTF-16 with no BOM.`,
     "Convert it to UTF-8, as with iconv -f utf-16le -t utf-8; -f takes images and PDFs too.",
   );
   let [bytes, nuls] = [0, 0];
   for await (const chunk of chunks) {
-    parts.push(chunk);
     bytes += chunk.length;
     if (bytes > MAX_INPUT_BYTES) throw tooLarge(shown);
+    store.resize(bytes);
+    chunk.copy(Buffer.from(store, bytes - chunk.length));
     // No text that fits could outweigh this many, so the rest need not be read.
     if (nuls <= MAX_NULS && (nuls += countOf(chunk, "\0")) > MAX_NULS) {
-      const start = Buffer.concat(parts, 12);
+      const start = Buffer.from(store);
       if (!hasUtf16Bom(start) && !mediaTypeOf(start)) throw binary;
     }
   }
   if (bytes === 0) return { name, text: "" };
-  const whole = Buffer.concat(parts.splice(0));
+  const whole = Buffer.from(store);
   const type = mediaTypeOf(whole);
   if (type && !attached) throw binary;
   if (type) return { name: shown, type, data: whole.toString("base64") };
@@ -59,6 +62,7 @@ export async function readInput(chunks: AsyncIterable<Buffer>, attached: boolean
   const text = (await import("../core/decode.js")).decode(whole);
   // One that the input spells out was not lost here.
   const lost = text.includes(LOST) ? countOf(text, LOST) - countOf(whole, LOST) : 0;
+  store.resize(0);
   const allowed = text.length / CHARS_PER_FLAW - countOf(text, "\0");
   if (allowed < 0) throw binary;
   if (lost <= allowed) return { name, text, lossy: lost > 0 };
