@@ -1,6 +1,5 @@
 import { asArray, asObject, isObject, type JsonObject, parseJson } from "../core/json.js";
-
-const ALIASES: Record<string, string> = { file_path: "path", path: "file_path" };
+import { inUnitOf, isRemark, standsFor } from "./aliases.js";
 
 const TYPES: Record<string, (value: unknown) => boolean> = {
   string: (value) => typeof value === "string",
@@ -12,8 +11,17 @@ const TYPES: Record<string, (value: unknown) => boolean> = {
   null: (value) => value === null,
 };
 
-/** Converts `value` to a JSON Schema's types ("5" to 5). Only wrong types and missing fields are added to `faults`. */
-export function conform(value: unknown, schema: JsonObject, faults: string[], at = ""): unknown {
+export interface Findings {
+  /** The whole call, as it was given. */
+  given: JsonObject;
+  /** Wrong types and missing fields. */
+  faults: string[];
+  /** The arguments that were taken out because the schema lacks them. Without this list, they stay in. */
+  unknown?: string[];
+}
+
+/** Converts `value` to a JSON Schema's names and types ("5" to 5). */
+export function conform(value: unknown, schema: JsonObject, found: Findings, at = ""): unknown {
   const types = [schema.type ?? []].flat().map(String);
   const fits = (candidate: unknown): boolean => types.length === 0 || types.some((type) => TYPES[type]?.(candidate));
   if (!fits(value)) {
@@ -21,28 +29,40 @@ export function conform(value: unknown, schema: JsonObject, faults: string[], at
     const parsed =
       typeof value === "string" ? parseJson(value.replace(/^(True|False)$/, (word) => word.toLowerCase())) : undefined;
     if (!fits(parsed)) {
-      faults.push(`${at || "the arguments"} must be of type ${types.join(" or ")}`);
+      found.faults.push(`${at || "the arguments"} must be of type ${types.join(" or ")}`);
       return value;
     }
     value = parsed;
   }
-  if (Array.isArray(value)) return value.map((item, i) => conform(item, asObject(schema.items), faults, `${at}[${i}]`));
-  return isObject(value) ? conformFields(value, schema, faults, at && `${at}.`) : value;
+  if (Array.isArray(value)) return value.map((item, i) => conform(item, asObject(schema.items), found, `${at}[${i}]`));
+  return isObject(value) ? conformFields(value, schema, found, at && `${at}.`) : value;
 }
 
-function conformFields(given: JsonObject, schema: JsonObject, faults: string[], prefix: string): JsonObject {
+function conformFields(given: JsonObject, schema: JsonObject, found: Findings, prefix: string): JsonObject {
   const properties = asObject(schema.properties);
   const required = asArray(schema.required);
   const fields = { ...given };
   for (const [name, property] of Object.entries(properties)) {
-    const alias = ALIASES[name];
-    if (alias && !(alias in properties) && fields[name] == null && alias in fields) {
-      fields[name] = fields[alias];
-      delete fields[alias];
+    // Where extra arguments may have a meaning of their own, one is only renamed to save a call that would fail.
+    const renames = found.unknown ?? (required.includes(name) && fields[name] == null);
+    for (const key of renames ? Object.keys(fields) : []) {
+      if (Object.hasOwn(properties, key) || fields[key] === null || !standsFor(key, name)) continue;
+      const value = inUnitOf(name, key, fields[key]);
+      fields[name] ??= value;
+      if (value === undefined) found.faults.push(`${prefix}${key} has no clear unit, so give ${name}`);
+      else if (fields[name] !== value) found.faults.push(`${prefix}${key} and ${name} differ, so give only ${name}`);
+      delete fields[key];
     }
     if (fields[name] === null && !required.includes(name) && !allowsNull(property)) delete fields[name];
-    if (Object.hasOwn(fields, name)) fields[name] = conform(fields[name], asObject(property), faults, prefix + name);
-    else if (required.includes(name)) faults.push(`${prefix}${name} is required`);
+    if (Object.hasOwn(fields, name)) fields[name] = conform(fields[name], asObject(property), found, prefix + name);
+    else if (required.includes(name)) found.faults.push(`${prefix}${name} is required`);
+  }
+  for (const key of Object.keys(fields)) {
+    if (!found.unknown || Object.hasOwn(properties, key)) continue;
+    // Each of several edits may name the call's file again.
+    const repeatsFile = prefix && standsFor(key, "file_path") && Object.values(found.given).includes(fields[key]);
+    if (fields[key] !== null && !isRemark(key) && !repeatsFile) found.unknown.push(prefix + key);
+    delete fields[key];
   }
   return fields;
 }

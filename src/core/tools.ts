@@ -18,6 +18,8 @@ export interface ToolResult {
 export interface Tool extends ToolSpec {
   /** A call that may change something runs alone; the others run side by side. */
   mutates: boolean;
+  /** All that a built-in tool takes, which may be more than it advertises. Other tools judge extra arguments themselves. */
+  accepted?: JsonObject;
   run(args: JsonObject, signal: AbortSignal): Promise<ToolResult>;
 }
 

@@ -62,19 +62,28 @@ export interface ToolDefinition<Parameters = JsonObject, Args = JsonObject> {
   name: string;
   description: string;
   parameters: Parameters;
+  accepted?: JsonObject;
   mutates: boolean;
   /** Which size limit its results get; the default is `other`. */
   limit?: keyof Limits;
   run(args: Args, context: ToolContext, signal: AbortSignal): Promise<string | Output>;
 }
 
-/** One schema gives a tool its argument type, and the loop what it needs to repair and check a call. */
-export const defineTool = <const S extends ObjectSchema>(definition: ToolDefinition<S, Infer<S>>): ToolDefinition =>
-  definition;
+/**
+ * One schema gives a tool its argument type, and the loop what it needs to repair and check a call. The `unlisted`
+ * parameters are honoured but not advertised, so they cost no tokens.
+ */
+export function defineTool<const S extends ObjectSchema>(
+  definition: ToolDefinition<S, Infer<S>> & { unlisted?: (keyof S["properties"])[] },
+): ToolDefinition {
+  const { parameters, unlisted = [] } = definition;
+  const listed = Object.entries(parameters.properties).filter(([name]) => !unlisted.includes(name));
+  return { ...definition, parameters: { ...parameters, properties: Object.fromEntries(listed) }, accepted: parameters };
+}
 
 /** Every tool reaches the loop through here, so no result escapes masking and truncation. */
 export function bindTool(definition: ToolDefinition, context: ToolContext): Tool {
-  const { name, description, parameters, mutates, limit = "other" } = definition;
+  const { name, description, parameters, accepted, mutates, limit = "other" } = definition;
   const run: Tool["run"] = async (args, signal) => {
     let output: Output;
     try {
@@ -94,14 +103,9 @@ export function bindTool(definition: ToolDefinition, context: ToolContext): Tool
     };
   };
   const { changes } = context;
-  if (!mutates || !changes) return { name, description, parameters, mutates, run };
-  return {
-    name,
-    description,
-    parameters,
-    mutates,
-    run: (args, signal) => changes.during(() => run(args, signal), signal),
-  };
+  const tool = { name, description, parameters, accepted, mutates, run };
+  if (!mutates || !changes) return tool;
+  return { ...tool, run: (args, signal) => changes.during(() => run(args, signal), signal) };
 }
 
 function reportDenial(tool: string, denial: Denial, { emit, secrets }: ToolContext): void {
