@@ -1,5 +1,7 @@
 import { appendFileSync } from "node:fs";
+import { type Excerpt, FailureLines } from "./failure-lines.js";
 import { CHUNK_BYTES } from "./pipes.js";
+import { onScreen } from "./screen.js";
 import type { Temp } from "./temp.js";
 
 const MAX_FILE_BYTES = 64 * 1024 ** 2;
@@ -14,11 +16,15 @@ export interface Captured {
   /** All the text, or its start when there is a `tail`. */
   text: string;
   tail?: string;
+  failures: Excerpt[];
   bytes: number;
   save(): SavedOutput;
 }
 
-/** A command's output in constant memory: its start and end are held, and the whole goes to a file when needed. */
+/**
+ * A command's output as a terminal would show it, in constant memory: its start, its end and its failures are held,
+ * and the whole goes to a file when needed.
+ */
 export class Capture {
   private readonly keep: number;
   private readonly buffer: Buffer;
@@ -26,6 +32,11 @@ export class Capture {
   private bytes = 0;
   private path?: string;
   private savedBytes = 0;
+  private readonly failures = new FailureLines();
+  /** The unfinished line, which may yet be redrawn. Latin-1 holds any bytes, and is the fastest to convert. */
+  private pending = "";
+  private midLine = false;
+  private followed = false;
 
   /** `shown` is the most that a reader will want to see. */
   constructor(
@@ -37,14 +48,19 @@ export class Capture {
   }
 
   write(chunk: Buffer): void {
-    if (this.used + chunk.length > this.buffer.length) {
-      this.save();
-      this.buffer.copyWithin(this.keep, this.used - this.keep, this.used);
-      this.used = this.keep * 2;
-    }
-    this.used += chunk.copy(this.buffer, this.used);
-    if (this.savedBytes === this.bytes) this.append(chunk);
-    this.bytes += chunk.length;
+    const text = this.pending + chunk.toString("latin1");
+    const end = text.includes("\n") ? text.lastIndexOf("\n") + 1 : 0;
+    this.take(text.slice(0, end), true);
+    this.pending = text.slice(end);
+    if (this.pending.length > CHUNK_BYTES) this.pending = this.pending.replace(/^[^]*(?=\r)/, onScreen);
+    if (this.pending.length > CHUNK_BYTES || this.followed) this.flush(false);
+  }
+
+  /** The path of a log that gets all output at once, without waiting for the end of a line. */
+  follow(): string {
+    this.followed = true;
+    this.flush(false);
+    return this.save().path;
   }
 
   /** From now on the output also goes to a file. */
@@ -57,12 +73,37 @@ export class Capture {
   }
 
   read(): Captured {
+    this.flush(true);
     const text = (start: number, end: number): string => this.buffer.toString("utf8", start, end);
     const parts =
       this.used === this.bytes
         ? { text: text(0, this.used) }
         : { text: text(0, this.keep), tail: text(this.keep, this.used) };
-    return { ...parts, bytes: this.bytes, save: () => this.save() };
+    return { ...parts, failures: this.failures.excerpts, bytes: this.bytes, save: () => this.save() };
+  }
+
+  private flush(endsLine: boolean): void {
+    this.take(this.pending, endsLine);
+    this.pending = "";
+  }
+
+  private take(raw: string, endsLine: boolean): void {
+    if (raw === "") return;
+    const text = onScreen(raw);
+    if (endsLine) this.failures.scan(this.midLine ? text.replace(/^[^\n]*/, "") : text);
+    this.midLine = !endsLine;
+    for (let at = 0; at < text.length; at += CHUNK_BYTES) this.store(text.slice(at, at + CHUNK_BYTES));
+  }
+
+  private store(part: string): void {
+    if (this.used + part.length > this.buffer.length) {
+      this.save();
+      this.buffer.copyWithin(this.keep, this.used - this.keep, this.used);
+      this.used = this.keep * 2;
+    }
+    this.used += this.buffer.write(part, this.used, "latin1");
+    if (this.savedBytes === this.bytes) this.append(this.buffer.subarray(this.used - part.length, this.used));
+    this.bytes += part.length;
   }
 
   private append(chunk: Buffer): void {

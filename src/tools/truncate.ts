@@ -2,6 +2,7 @@ import type { Secrets } from "../config/secrets.js";
 import type { Attachment } from "../core/messages.js";
 import { formatBytes, head, tail } from "../core/text.js";
 import type { Captured, SavedOutput } from "../system/capture.js";
+import type { Excerpt } from "../system/failure-lines.js";
 import type { Temp } from "../system/temp.js";
 
 export const MAX_LINES = 2000;
@@ -77,7 +78,7 @@ const cutLine = (line: string): string =>
     ? `${head(line, MAX_LINE_CHARS * 0.75)}[truncated: ${line.length - MAX_LINE_CHARS} characters]${tail(line, MAX_LINE_CHARS * 0.25)}`
     : line;
 
-/** Masks a result, then keeps its start and end and says where the rest is. */
+/** Masks a result, then keeps its start, its end and its failures, and says where the rest is. */
 export function truncate(output: Output, limit: Limit, { secrets, temp }: { secrets: Secrets; temp: Temp }): string {
   if (output.paged) return output.text;
   const text = secrets.mask(output.text);
@@ -98,12 +99,32 @@ export function truncate(output: Output, limit: Limit, { secrets, temp }: { secr
 
   const ends = (first: number, last: number): string => notice(`the first ${first} and last ${last} lines`);
   const room = beforeNotice(limit, limit.measure(ends(MAX_LINES, MAX_LINES)));
-  const half = (): Page => new Page({ ...room, size: Math.floor(room.size / 2) }, MAX_LINES / 2 - 1);
-  const [first, last] = [half(), half()];
-  start.every((line) => first.take(cutLine(line)));
-  const end = output.tail === undefined ? start.slice(first.lines.length) : linesAfterGap(secrets.mask(output.tail));
-  end.reverse().every((line) => last.take(cutLine(line)));
-  return [...first.lines, ends(first.lines.length, last.lines.length), ...last.lines.reverse()].join("\n");
+  const page = (share: number): Page =>
+    new Page({ ...room, size: Math.floor(room.size * share) }, MAX_LINES * share - 1);
+  const afterGap = output.tail === undefined ? undefined : linesAfterGap(secrets.mask(output.tail));
+  const failures = (output.failures ?? []).map((lines) =>
+    lines.map(({ text, rank }) => ({ text: cutLine(secrets.mask(text)), rank })),
+  );
+  const keepEnds = (share: number): { first: string[]; last: string[]; lost: Excerpt } => {
+    const [first, last] = [page(share), page(share)];
+    start.every((line) => first.take(cutLine(line)));
+    (afterGap ?? start.slice(first.lines.length)).toReversed().every((line) => last.take(cutLine(line)));
+    const shown = new Set([...first.lines, ...last.lines]);
+    const lost = failures.filter((lines) => lines.some(({ text }) => !shown.has(text))).flat();
+    return { first: first.lines, last: last.lines.reverse(), lost };
+  };
+  const halves = keepEnds(1 / 2);
+  const { first, last, lost } = halves.lost.length === 0 ? halves : keepEnds(1 / 5);
+  return [...first, ends(first.length, last.length), ...bestFailures(lost, page(3 / 5)), ...last].join("\n");
+}
+
+/** As many of the lines as fit, chosen by rank and shown in their own order. */
+function bestFailures(lines: Excerpt, page: Page): string[] {
+  if (lines.length === 0) return [];
+  const [opening, closing] = ["[failures from the part that was cut:]", "[the end of the output:]"];
+  page.take(`${opening}\n${closing}`);
+  const chosen = new Set(lines.toSorted((a, b) => a.rank - b.rank).filter(({ text }) => page.take(text)));
+  return [opening, ...lines.filter((line) => chosen.has(line)).map(({ text }) => text), closing];
 }
 
 function linesAfterGap(text: string): string[] {

@@ -33,9 +33,7 @@ describe.concurrent("Bash", () => {
   });
 
   test("a long line keeps its end", async () => {
-    expect(await bash("seq 9999 | tr '\\n' '\\r'; echo FATAL")).toMatch(
-      /^1\r2[^\n]*\[truncated[^\n]*FATAL\n\[truncated/,
-    );
+    expect(await bash("seq 9999 | tr '\\n' ,; echo FATAL")).toMatch(/^1,2[^\n]*\[truncated[^\n]*FATAL\n\[truncated/);
   });
 
   test.runIf(process.platform === "linux")("a command that the system cannot take is a result", async () => {

@@ -16,6 +16,8 @@ export interface Search {
   /** ripgrep's arguments, and what ends each of its records. */
   args: string[];
   separator: string;
+  /** Whether to leave out the hits in a file. */
+  skips?: (path: string, shown: string) => boolean;
 }
 
 export interface Hit {
@@ -28,7 +30,7 @@ export interface Hit {
 
 /** Runs ripgrep for `glob` and `grep`. `notes` says what the hits leave out. */
 export async function search(
-  { path, glob, args, separator }: Search,
+  { path, glob, args, separator, skips }: Search,
   context: ToolContext,
   signal: AbortSignal,
 ): Promise<{ hits: Hit[]; notes: string[] }> {
@@ -56,9 +58,10 @@ export async function search(
   const hits: Hit[] = [];
   const prefix = cwd === workspace ? "" : displayPath(workspace, cwd).replace(/\/?$/, "/");
   const onRecord = (record: string): boolean => {
-    const [found = "", detail = ""] = record.split("\0");
+    const [found = "", ...rest] = record.split("\0");
     const name = found.slice("./".length);
-    if (filter.matches(name)) hits.push({ path: `${cwd}/${name}`, shown: prefix + name, detail });
+    const hit = { path: `${cwd}/${name}`, shown: prefix + name, detail: rest.join("\0") };
+    if (filter.matches(name) && !skips?.(hit.path, hit.shown)) hits.push(hit);
     return hits.length < MAX_HITS;
   };
   const { code, errors } = await run([...filter.args, ...args], separator, onRecord);
@@ -73,7 +76,7 @@ export async function search(
   }
   const notes = [
     hits.length === 0 &&
-      `No matches${glob ? ` (the glob is relative to ${path})` : ""}. Ignored files, links, .git, node_modules and build folders were skipped; set path to search inside one.`,
+      `No matches${glob ? ` (the glob is relative to ${path})` : ""}. Ignored files, binaries, links, .git, node_modules and build folders were skipped; set path to search inside one.`,
     hits.length >= MAX_HITS && `[truncated: stopped at ${MAX_HITS} matches. Narrow the pattern or the path]`,
     unreadable && `Some files could not be read: ${errors.split("\n", 1).join()}`,
   ];

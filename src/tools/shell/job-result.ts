@@ -1,5 +1,6 @@
 import { formatSeconds } from "../../core/text.js";
 import { type Job, TIMED_OUT } from "../../system/shell.js";
+import type { ToolContext } from "../define.js";
 import type { Output } from "../truncate.js";
 
 export interface Timeouts {
@@ -9,6 +10,11 @@ export interface Timeouts {
 
 export const chooseTimeout = (asked: number | undefined, { usual, cap }: Timeouts): number =>
   asked !== undefined && asked > 0 ? Math.min(asked, cap) : usual;
+
+/** The shell enters `cwd` itself: a sandbox that lacks a folder would silently start in another. */
+export function startIn(cwd: string | undefined, command: string, { shell, boundary }: ToolContext): Promise<Job> {
+  return shell.start(cwd ? `cd '${boundary.locate(cwd).replaceAll("'", "'\\''")}' || exit; ${command}` : command);
+}
 
 /** The job's output so far, below a heading. */
 export function outputOf(job: Job, heading: string): Output {

@@ -1,5 +1,5 @@
 import type { Job } from "../../system/shell.js";
-import { chooseTimeout, outputOf, resultOf } from "./job-result.js";
+import { chooseTimeout, outputOf, resultOf, startIn } from "./job-result.js";
 import { defineTool } from "../define.js";
 import { isServer } from "./long-running.js";
 
@@ -14,13 +14,15 @@ export const runCommand = defineTool({
       command: { type: "string" },
       timeout_ms: { type: "integer", description: "Default 120000, max 600000" },
       background: { type: "boolean", description: "For servers: returns a PID and a log file at once" },
+      cwd: { type: "string" },
     },
     required: ["command"],
   },
+  unlisted: ["cwd"],
   mutates: true,
-  async run({ command, timeout_ms, background }, { shell }, signal) {
+  async run({ command, timeout_ms, background, cwd }, context, signal) {
     const timeout = chooseTimeout(timeout_ms, { usual: 120_000, cap: 600_000 });
-    const job = await shell.start(command);
+    const job = await startIn(cwd, command, context);
     if (background) return `Started in the background. ${whereabouts(job)}`;
     const server = timeout >= SERVER_START_MS && isServer(command);
     const code = await job.wait(server ? SERVER_START_MS : timeout, signal);
@@ -31,4 +33,4 @@ export const runCommand = defineTool({
   },
 });
 
-const whereabouts = ({ pid, output }: Job): string => `PID ${pid} (it ends with the run). Log: ${output.save().path}`;
+const whereabouts = ({ pid, output }: Job): string => `PID ${pid} (it ends with the run). Log: ${output.follow()}`;
