@@ -12,8 +12,9 @@ export function onScreen(bytes: string): string {
 
 function redraw(line: string): string {
   // ASCII that only returns to the start of the line, as most progress bars do, needs no cells.
-  if (!/[\x08\x1b\x80-\xff]/.test(line))
+  if (!/[\x08\x1b\x80-\xff]/.test(line)) {
     return line.split("\r").reduceRight((top, under) => top + under.slice(top.length));
+  }
   if (!MOVES.test(line)) return line;
   const cells: string[] = [];
   let column = 0;
