@@ -55,7 +55,7 @@ test("paging with read yields each line once", async () => {
         for (let offset = 1; offset;) {
           const { text } = await read.run(
             { file_path: "f", offset, limit },
-            { ...context, limits },
+            { ...context, limits, seenFiles: new Map(), messages: () => [] },
             new AbortController().signal,
           );
           expect(Buffer.byteLength(text)).toBeLessThanOrEqual(size);
