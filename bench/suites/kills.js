@@ -1,15 +1,23 @@
-import { killAndResume, seeded } from "../../test/support/kill.js";
-import { CLI, folder } from "../measure.js";
+import { killAndResume, killAndUndo, seeded } from "../../test/support/kill.js";
+import { CLI, folder, table } from "../measure.js";
 
 const KILLS = 100;
+const TRIALS = {
+  "The session resumes, and lacks no result": killAndResume,
+  "`--undo` puts back all that finished calls changed": killAndUndo,
+};
 
 export default async function kills() {
-  const random = seeded(1);
-  for (let i = 0; i < KILLS; i++) {
-    const fault = await killAndResume(CLI, folder(`kill-${i}`), random);
-    if (fault) throw new Error(`Kill ${i}: ${fault}`);
+  const rows = [];
+  for (const [promise, trial] of Object.entries(TRIALS)) {
+    const random = seeded(1);
+    let kept = 0;
+    for (let i = 0; i < KILLS; i++) {
+      const fault = await trial(CLI, folder(`${trial.name}-${i}`), random);
+      if (fault) throw new Error(`${trial.name}, kill ${i}: ${fault}`);
+      kept++;
+    }
+    rows.push([promise, kept]);
   }
-  console.log(
-    `\n### Kills\n\n${KILLS} runs killed at seeded moments; every session resumed, and none lacked a result.`,
-  );
+  table("Runs killed at seeded moments", ["After the kill", `Of ${KILLS}`], rows);
 }

@@ -3,9 +3,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { call, say } from "../../test/support/replies.js";
-import { agentLoop, folder, race, ratio, table } from "../measure.js";
+import { agentLoop, folder, race, ratio, runOnce, table } from "../measure.js";
 
-const done = say("done");
+const done = say("NO_CHANGE: done");
 
 function plant() {
   for (let i = 0; i < 1000; i++) {
@@ -14,11 +14,18 @@ function plant() {
       const rare = (i * 100 + j) % 997 === 0;
       writeFileSync(
         join(parent, `file-${j}.${rare ? "md" : "ts"}`),
-        `export const n = ${j};\n`.repeat(20) + (rare ? "needle\n" : ""),
+        `export const n = ${i * 100 + j};\n`.repeat(20) + (rare ? "needle\n" : ""),
       );
     }
   }
-  execFileSync("bash", ["-c", "git init -q && git add ."], { cwd: folder("tree") });
+  execFileSync(
+    "bash",
+    [
+      "-c",
+      "git init -q && git add . && git -c gc.auto=0 -c user.name=b -c user.email=b@example.com commit -qm tree && git gc -q",
+    ],
+    { cwd: folder("tree") },
+  );
   return folder("tree");
 }
 
@@ -36,7 +43,7 @@ export default async function tree({ runs }) {
     command: () => [rgPath, "--hidden", "--glob=!.git", ...args, "."],
   });
   const hits = ({ host }) => host.requests.at(-1).body.messages.at(-1).content.split("\n").length === 101;
-  const command = [call("run_command", { command: "date >package-0/new" })];
+  const command = [call("run_command", { command: "date +%N >package-0/module-0/file-1.ts" })];
   const [startUp, grep, bareGrep, glob, bareGlob, all, bareAll, watched, unwatched] = await race(
     [
       ours([]),
@@ -62,6 +69,11 @@ export default async function tree({ runs }) {
     ],
   );
   console.log(`\nStart-up with --build: ${Math.round(startUp.ms)} ms.`);
-  console.log(`Noticing changed files adds ${Math.round(watched.ms - unwatched.ms)} ms.`);
+  console.log(`Noticing and saving a change adds ${Math.round(watched.ms - unwatched.ms)} ms.`);
+  const home = folder("home-kept");
+  await runOnce({ ...ours(command), home });
+  console.log(
+    `What is kept of it takes ${parseInt(execFileSync("du", ["-sk", join(home, ".local/state/agent-loop/changes")]))} KB.`,
+  );
   console.log(`First request with --build: ${startUp.host.requests[0].bytes} bytes.`);
 }

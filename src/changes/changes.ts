@@ -1,7 +1,7 @@
 import { messageOf } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
-import { applyChanges, type FileChange, isSameState, touchesFile } from "../core/file-change.js";
-import { fromBytePath, shownPath, toBytePath } from "./byte-path.js";
+import { applyChanges, type FileChange, isSameState } from "../core/file-change.js";
+import { fromBytePath, namesOf, shownPath, toBytePath } from "./byte-path.js";
 import { ObjectStore } from "./object-store.js";
 import { restore } from "./restore.js";
 import { Snapshot, type SnapshotSetup } from "./snapshot.js";
@@ -42,9 +42,13 @@ export class Changes {
     return this.all.filter(({ byCheck }) => !byCheck);
   }
 
-  /** As a person reads them, sorted, and without folders. */
   names(changes: FileChange[]): string[] {
-    return [...new Set(changes.filter(touchesFile).map(({ path }) => shownPath(this.setup.workspace, path)))].sort();
+    return namesOf(this.setup.workspace, changes);
+  }
+
+  /** Whether `matches` holds for any byte path that was there at the start. */
+  hadAny(matches: (path: string) => boolean): boolean {
+    return [...(this.snapshot?.original.keys() ?? [])].some(matches);
   }
 
   /** Takes the snapshot, once. A turn that only reads never pays for it. */

@@ -17,14 +17,13 @@ export class ObjectStore {
   private readonly scratch: string;
   private readonly env: Env;
   /** Object folders to read from as well: our own, and those of the user's repositories. */
-  private readonly alternates: string[];
+  private readonly alternates: string[] = [];
 
   constructor(
     private readonly folder: string,
     env: Env,
   ) {
     this.scratch = join(folder, "scratch");
-    this.alternates = [];
     this.env = {
       ...withoutGitVariables(env),
       GIT_DIR: folder,
@@ -112,8 +111,9 @@ export class ObjectStore {
     }
   }
 
-  /** The changes below the byte path `base`, as `git apply` takes them there. */
-  async patch(changes: FileChange[], base: string): Promise<Buffer> {
+  /** Changes below the byte path `base`, as `git apply` takes them. `prefix` goes before each path. */
+  async diff(changes: FileChange[], base: string, prefix = ""): Promise<Buffer> {
+    if (changes.length === 0) return Buffer.alloc(0);
     const tree = async (side: "before" | "after"): Promise<string> => {
       const entries = changes.flatMap(({ path, [side]: state }) =>
         state?.blob ? [`${gitMode(state)} ${state.blob}\t${path.slice(base.length).replace(/^\//, "")}\0`] : [],
@@ -125,7 +125,15 @@ export class ObjectStore {
       return (await this.git(["write-tree"])).trim();
     };
     return Buffer.from(
-      await this.git(["diff-tree", "-p", "--binary", "-M", await tree("before"), await tree("after")]),
+      await this.git([
+        "diff-tree",
+        "-p",
+        "--binary",
+        `--src-prefix=a/${prefix}`,
+        `--dst-prefix=b/${prefix}`,
+        await tree("before"),
+        await tree("after"),
+      ]),
       "latin1",
     );
   }

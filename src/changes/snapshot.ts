@@ -28,8 +28,7 @@ export class Snapshot {
   private readonly tree = new FileTree((path, stats) => this.skips(path, stats));
   private readonly roots: { path: string; rules: IgnoreRules; repository?: Repository }[] = [];
   private ownFolders: string[] = [];
-  /** stdout or stderr may be redirected to a file in the workspace. */
-  private readonly outputs = [fstatSync(1), fstatSync(2)];
+  private readonly isOutput = outputTest();
   /** Ignored paths that are followed all the same, with all that is in them. */
   private readonly forced: string[] = [];
 
@@ -121,10 +120,12 @@ export class Snapshot {
     }
     return root.rules.ignores(path, stats.isDirectory());
   }
+}
 
-  private isOutput({ dev, ino }: Stats): boolean {
-    return this.outputs.some((output) => output.ino === ino && output.dev === dev);
-  }
+/** Tells a file that stdout or stderr is redirected to. */
+export function outputTest(): (stats: Stats) => boolean {
+  const outputs = [fstatSync(1), fstatSync(2)];
+  return ({ dev, ino }) => outputs.some((output) => output.ino === ino && output.dev === dev);
 }
 
 const isSpecial = (stats: Stats): boolean => !stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink();

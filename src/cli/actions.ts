@@ -1,7 +1,7 @@
 import { usageError } from "../core/endings.js";
 import { type Layers, mergeLayers } from "../options/merge.js";
 import { type BaseConfig, resolveBase } from "../options/resolve.js";
-import { type ACTIONS, flagOf, type Options } from "../options/table.js";
+import { ACTIONS, flagOf, type Options } from "../options/table.js";
 import { HostClient } from "../provider/host-client.js";
 import { fetchQuota } from "../provider/quota.js";
 import type { RunResult } from "../run/result.js";
@@ -46,17 +46,17 @@ const quota: List = async (_, client, { signal }) => {
   return { data, rows: () => formatQuota(data).map((line) => [line]) };
 };
 
-const LISTS: Record<ActionName, List> = {
+const LISTS = {
   listFreeModels: models(true),
   listModels: models(false),
   listSkills: skills,
   listSessions: sessions,
   quota,
-};
+} satisfies Partial<Record<ActionName, List>>;
 
 /** What the options ask for in place of a run. */
 export function chooseAction(options: Options): ActionName | undefined {
-  const [name, other] = (Object.keys(LISTS) as ActionName[]).filter((action) => options[action]);
+  const [name, other] = (Object.keys(ACTIONS) as ActionName[]).filter((action) => (options[action] ?? false) !== false);
   const clash = options.prompt === undefined ? (options.interactive ? "interactive" : other) : "prompt";
   if (name && clash) throw usageError(`${flagOf(name)} cannot be combined with ${flagOf(clash)}.`, "Leave one out.");
   return name;
@@ -65,6 +65,9 @@ export function chooseAction(options: Options): ActionName | undefined {
 export function runAction(name: ActionName, layers: Layers, front: FrontEnd): Promise<RunResult> {
   return takeTurn(mergeLayers(layers).timeout, front, async (turn) => {
     const config = await resolveBase(layers, turn.emit, name === "quota");
+    if (name === "show" || name === "diff" || name === "undo") {
+      return (await import("./session-actions.js")).sessionAction(name, config, turn);
+    }
     const client = new HostClient(config);
     try {
       const { data, rows } = await LISTS[name](config, client, turn);

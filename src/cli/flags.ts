@@ -52,7 +52,8 @@ function addFlag(
   const add = (flag: Flag, switched: boolean): void => {
     command.addOption(flag).on(`option:${flag.name()}`, (text?: string) => typed.push([name, text ?? switched]));
   };
-  const spelling = `${short ? `-${short}, ` : ""}${flagOf(name)}${argument ? ` <${argument}>` : ""}`;
+  const placeholder = argument?.startsWith("[") ? argument : argument && `<${argument}>`;
+  const spelling = [short && `-${short},`, flagOf(name), placeholder].filter(Boolean).join(" ");
   const repeatable = type.repeatable && !argument?.includes(",") ? " (repeatable)" : "";
   if (help) add(new Flag(spelling, help + repeatable), true);
   if (offHelp) add(new Flag(negated(name), offHelp), false);

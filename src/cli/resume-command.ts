@@ -8,7 +8,7 @@ const quote = (text: string): string => (/^[\w./:-]+$/.test(text) ? text : `'${t
 /** The command that goes on with a run which stopped short, if there is one. */
 export function resumeCommand({ error, session_id }: RunResult, typed: TypedFlag[]): string | undefined {
   // Input that did not fit would not fit on a resume either.
-  if (!error || !session_id || error.kind === "usage" || error.kind === "context_overflow") return undefined;
+  if (!error || !session_id || ["usage", "context_overflow", "input_unread"].includes(error.kind)) return undefined;
   // Without the flags that a session does not keep, a resumed run could skip a check or a limit.
   const words = typed
     .filter(([name]) => OPTIONS[name].resume === undefined)

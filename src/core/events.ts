@@ -2,7 +2,7 @@ import type { ErrorKind } from "./endings.js";
 import type { FileChange } from "./file-change.js";
 import type { JsonObject } from "./json.js";
 import type { Message } from "./messages.js";
-import type { Usage } from "./usage.js";
+import type { Served, Usage } from "./usage.js";
 
 /** What a run reports to scripts and to the library's `onEvent`. */
 export type AgentEvent =
@@ -24,11 +24,13 @@ type InnerEvent =
   | { type: "changes"; files: FileChange[] }
   /** All that the turn has changed, as a person reads it. */
   | { type: "changed"; files: string[]; tests: string[] }
+  /** Files were put back, and what that removed is in a patch. */
+  | { type: "reverted"; files: string[]; patch?: string }
   | { type: "sent_back"; kind: ErrorKind }
   | { type: "denied"; tool: string; reason: string }
   /** All that the turn has done is in this session. */
   | { type: "saved"; session_id: string }
-  | { type: "usage"; usage: Usage }
+  | { type: "usage"; usage: Usage; served?: Served }
   | { type: "waiting"; on: string }
   | { type: "info"; message: string }
   | { type: "debug"; message: string };

@@ -17,3 +17,9 @@ export const addUsage = (a: Usage, b: Usage): Usage => ({
   // Rounded, or ten replies at $0.10 would stay under a limit of $1.
   cost_usd: b.cost_usd === null ? a.cost_usd : Number(((a.cost_usd ?? 0) + b.cost_usd).toFixed(12)),
 });
+
+/** What the host says of a reply: the model that served it, and its id for looking it up later. */
+export interface Served {
+  model?: string;
+  generation?: string;
+}

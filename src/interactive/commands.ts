@@ -8,7 +8,7 @@ import type { Turn } from "../run/turn.js";
 import { listSessions } from "../sessions/store.js";
 import { formatAge, formatQuota, formatUsage } from "../terminal/format.js";
 import { stderr } from "../terminal/output.js";
-import { bold, dim, plain } from "../terminal/style.js";
+import { bold, dim, green, plain, red } from "../terminal/style.js";
 import { webSearch } from "../tools/web-search.js";
 import { banner } from "./banner.js";
 import { type Chat, say } from "./chat.js";
@@ -37,6 +37,12 @@ export const COMMANDS: SlashCommand[] = [
   },
   { names: ["/session", "/sessions", "/resume"], argument: "[n]", help: "resume a saved one", run: resume },
   { names: ["/models"], argument: "[slug]", help: "change the model", run: models },
+  { names: ["/diff"], help: "the last turn's changes", run: diff },
+  {
+    names: ["/undo"],
+    help: "revert them",
+    run: async (chat, _, { emit }) => (await import("../run/undo.js")).undo(chat.conversation, emit),
+  },
   { names: ["/skills"], help: "list the skills", run: skills },
   {
     names: ["/cost"],
@@ -106,6 +112,13 @@ async function models(chat: Chat, argument: string, { signal }: Turn): Promise<v
   if (model === undefined) return;
   chat.conversation.config = { ...chat.config, model };
   say(banner(chat));
+}
+
+async function diff(chat: Chat, _: string, { emit }: Turn): Promise<void> {
+  const patch = await (await import("../run/undo.js")).lastPatch(chat.conversation, emit);
+  const colour = (line: string): string =>
+    line.startsWith("+") ? green(line) : line.startsWith("-") ? red(line) : line;
+  say(plain(patch.toString()).trimEnd().split("\n").map(colour).join("\n"));
 }
 
 async function skills({ conversation, config, emit }: Chat): Promise<void> {

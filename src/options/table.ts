@@ -4,7 +4,7 @@ import * as value from "./values.js";
 export interface Option {
   type: value.ValueType;
   short?: string;
-  /** What follows the flag, as the help shows it. A switch has none. */
+  /** What follows the flag, as the help shows it. In brackets it may be left out. A switch has none. */
   argument?: string;
   help?: string;
   /** The help for the flag's `--no-` form, where that is worth showing. */
@@ -192,6 +192,19 @@ export const ACTIONS = {
   listModels: { type: value.onOff, only: "cli", help: "all the other models" },
   listSkills: { type: value.onOff, only: "cli", help: "the skills that can be loaded" },
   listSessions: { type: value.onOff, only: "cli", help: "saved sessions, this workspace's first" },
+  show: {
+    type: value.optionalText,
+    argument: "[id]",
+    only: "cli",
+    help: "a session as text (default: this workspace's latest)",
+  },
+  diff: {
+    type: value.optionalText,
+    argument: "[id]",
+    only: "cli",
+    help: "the patch of its last run that changed files",
+  },
+  undo: { type: value.optionalText, argument: "[id]", only: "cli", help: "revert that run" },
   quota: { type: value.onOff, only: "cli", help: "the key's spend, cap and free requests left" },
 } as const satisfies Rows;
 
@@ -203,7 +216,7 @@ export const GROUPS: Record<string, Rows> = {
   "Limits:": LIMITS,
   "Sessions (every run is saved):": SESSIONS,
   "Output:": OUTPUT,
-  "Information:": ACTIONS,
+  "In place of a run:": ACTIONS,
 };
 
 const TABLE = { ...TASK, ...MODEL, ...TOOLS, ...LIMITS, ...SESSIONS, ...OUTPUT, ...ACTIONS };

@@ -23,6 +23,12 @@ export const text: ValueType<string> = {
   parse: (value) => (isText(value) ? value : undefined),
 };
 
+/** True if the flag came without its text. */
+export const optionalText: ValueType<string | true> = {
+  expects: "text",
+  parse: (value) => (value === true ? value : text.parse(value)),
+};
+
 export const slug: ValueType<string> = {
   expects: "a model's name",
   parse: (value) => text.parse(value)?.trim(),

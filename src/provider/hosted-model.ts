@@ -127,7 +127,7 @@ export class HostedModel implements Model {
       throw error;
     } finally {
       costLimit?.add(builder.usage);
-      emit({ type: "usage", usage: builder.usage });
+      emit({ type: "usage", usage: builder.usage, served: builder.served });
     }
     const overflow = this.wire.profile.mayCutPrompts && silentCut(request, builder.usage);
     if (overflow) {

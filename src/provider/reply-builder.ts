@@ -1,7 +1,7 @@
 import type { JsonObject } from "../core/json.js";
 import type { Reasoning } from "../core/messages.js";
 import type { RawCall, Reply } from "../core/model.js";
-import { NO_USAGE, type Usage } from "../core/usage.js";
+import { NO_USAGE, type Served, type Usage } from "../core/usage.js";
 import { ThinkFilter } from "./think.js";
 
 /**
@@ -16,6 +16,7 @@ export abstract class ReplyBuilder {
   error?: unknown;
   usage: Usage = { ...NO_USAGE, requests: 1 };
   hasUsage = false;
+  served?: Served;
   /** Grows with every kind of model output, and with nothing else. */
   progress = 0;
 

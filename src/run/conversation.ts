@@ -2,25 +2,26 @@ import { History } from "../agent/history.js";
 import { type Outcome, runLoop } from "../agent/loop.js";
 import { tokensIn } from "../agent/size.js";
 import { ContextWindow } from "../agent/window.js";
+import { usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
-import { applyChanges, type FileChange } from "../core/file-change.js";
 import type { JsonObject } from "../core/json.js";
 import { type Message, note, type UserMessage } from "../core/messages.js";
-import { estimateTokens, randomId } from "../core/text.js";
+import { estimateTokens, randomId, someOf } from "../core/text.js";
 import type { ToolResult } from "../core/tools.js";
 import type { Config } from "../options/resolve.js";
 import type { CostLimit } from "../provider/cost-limit.js";
 import type { HostClient } from "../provider/host-client.js";
 import { HostedModel } from "../provider/hosted-model.js";
 import { modelChain } from "../provider/model-chain.js";
+import { unfinishedChanges } from "../sessions/runs.js";
 import type { Session } from "../sessions/session.js";
 import { changesDir } from "../sessions/store.js";
 import type { Input } from "../system/input.js";
 import type { Confirm } from "../tools/boundary.js";
 import { READERS } from "../tools/builtin.js";
 import { bindTool, type ToolDefinition } from "../tools/define.js";
-import { recorder, settingsOf, unfinishedChanges } from "./open-session.js";
-import { exitCodeOf } from "./result.js";
+import { settingsOf } from "./open-session.js";
+import { Recorder } from "./recorder.js";
 import { offersAny, toolContext, type ToolContextSetup } from "./tool-context.js";
 import { startToolRuntime, type ToolRuntime } from "./tool-runtime.js";
 import type { Turn } from "./turn.js";
@@ -44,25 +45,22 @@ export class Conversation {
   readonly id: string;
   /** A person can change the model and the tools between turns. */
   config: Config;
-  private readonly record: Emit;
+  readonly recorder: Recorder;
   private readonly history: History;
   private resumed: boolean;
-  /** What has changed since the last turn that ended well. */
-  private unfinished: FileChange[];
+  private temporaryStore?: string;
 
   private constructor(
     private readonly setup: ConversationSetup,
     private readonly runtime: ToolRuntime,
   ) {
     const { config, session } = setup;
-    const { messages = [], masks = [], runs = [] } = session?.saved ?? {};
-    for (const name of masks) config.secrets.made.add(name);
+    const messages = session?.saved?.messages ?? [];
     this.id = session?.id ?? randomId(12);
     this.config = config;
-    this.record = session ? recorder(session, config.secrets) : () => {};
-    this.history = new History(messages, this.record);
+    this.recorder = new Recorder(session, config.secrets);
+    this.history = new History(messages, this.recorder.onEvent);
     this.resumed = messages.length > 0;
-    this.unfinished = unfinishedChanges(runs);
   }
 
   static async open(setup: ConversationSetup, signal: AbortSignal): Promise<Conversation> {
@@ -78,25 +76,34 @@ export class Conversation {
     return this.history.messages;
   }
 
+  /** Where the contents of the files that it changes are saved. */
+  get storeFolder(): string {
+    return this.isSaved
+      ? changesDir(this.config.folders, this.id)
+      : (this.temporaryStore ??= this.runtime.temp.path("changes"));
+  }
+
   async send(prompt: string | undefined, inputs: Input[], outer: Turn): Promise<Outcome> {
-    const { config, history, unfinished } = this;
-    const { session } = this.setup;
-    const changed = new Map<string, FileChange>();
+    const { config, history, recorder } = this;
     const emit: Emit = (event) => {
-      if (event.type === "changes") applyChanges(changed, event.files);
-      this.record(event);
+      recorder.onEvent(event);
       outer.emit(event);
     };
     const turn = { ...outer, emit };
-    const task = new TaskMessage(prompt, inputs, config.secrets);
-    let begun = false;
     turn.onEnd((outcome) => {
-      if (begun) this.end(outcome, [...changed.values()], turn);
+      if (recorder.end(outcome) && this.isSaved) emit({ type: "saved", session_id: this.id });
     });
-    const keptIn = session?.isSaving ? changesDir(config.folders, this.id) : undefined;
-    const agent = await turnAgent({ ...this.toolSetup, keptIn, unfinished, setAside: task.setAside }, turn);
+    if (recorder.runs.at(-1)?.ending?.error?.kind === "input_unread" && inputs.length === 0 && !config.interactive) {
+      throw usageError("This session's long input was never read, and was not kept.", "Give it again.");
+    }
+    const task = new TaskMessage(prompt, inputs, config.secrets);
+    const changes = {
+      storeFolder: () => this.storeFolder,
+      keeps: this.isSaved || config.interactive === true,
+      unfinished: unfinishedChanges(recorder.runs),
+    };
+    const agent = await turnAgent({ ...this.toolSetup, ...changes, setAside: task.setAside }, turn);
     const window = await this.begin(task, agent, turn);
-    begun = true;
     const ended = await runLoop({ ...agent, window, history, maxRounds: config.maxRounds, emit }, turn.signal);
     const outcome = agent.schemaGate?.present(ended) ?? ended;
     const mask = config.secrets.findMask(outcome.answer ?? "");
@@ -125,12 +132,8 @@ export class Conversation {
     };
   }
 
-  private end(outcome: Outcome, changed: FileChange[], { emit }: Turn): void {
-    const { session } = this.setup;
-    const error = outcome.error && { kind: outcome.error.kind, message: outcome.error.message };
-    this.unfinished = error ? [...this.unfinished, ...changed] : [];
-    session?.append({ type: "end", exit_code: exitCodeOf(outcome), error });
-    if (session?.isSaving) emit({ type: "saved", session_id: this.id });
+  private get isSaved(): boolean {
+    return this.setup.session?.isSaving ?? false;
   }
 
   /** Puts the task in the history, sized for the model that will read it. */
@@ -179,9 +182,11 @@ export class Conversation {
       refitTask,
     });
     const message = refitTask(await window.tokens(task.tokens + tokensIn(history.messages), signal));
-    session?.begin(settingsOf(config), task.title);
+    const reverted = this.recorder.runs.at(-1)?.reverted ?? [];
+    this.recorder.begin(settingsOf(config), task.title);
     history.closeOpenCalls();
     if (this.resumed) history.add(note(RESUMED));
+    if (reverted.length > 0) history.add(note(`Your changes to these files were undone: ${someOf(reverted)}.`));
     this.resumed = false;
     history.add(message);
     return window;

@@ -1,13 +1,11 @@
 import { userFolders } from "../config/folders.js";
-import type { Secrets } from "../config/secrets.js";
 import { usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
-import type { FileChange } from "../core/file-change.js";
 import type { Layer } from "../options/layer.js";
 import { type Layers, mergeLayers, savedOptions } from "../options/merge.js";
 import { type Config, realFolder, resolveConfig } from "../options/resolve.js";
 import type { Options } from "../options/table.js";
-import type { SavedRun, Settings } from "../sessions/entries.js";
+import { endedWell, type SavedRun, type Settings } from "../sessions/runs.js";
 import { Session } from "../sessions/session.js";
 import { idByName, idByPrefix, latestId } from "../sessions/store.js";
 import type { Turn } from "./turn.js";
@@ -54,12 +52,6 @@ function handedDown(run: SavedRun, { given }: Layers): Layer {
   return { ...savedOptions(run.settings), verify };
 }
 
-const endedWell = ({ ending }: SavedRun): boolean => ending !== undefined && ending.error === undefined;
-
-/** What the runs since the last that ended well have changed, oldest first. */
-export const unfinishedChanges = (runs: SavedRun[]): FileChange[] =>
-  runs.slice(runs.findLastIndex(endedWell) + 1).flatMap(({ changes }) => [...changes.values()]);
-
 async function lockSession(layers: Layers, emit: Emit): Promise<Session | undefined> {
   const options = mergeLayers(layers);
   if (options.noSession) return undefined;
@@ -92,16 +84,3 @@ export const settingsOf = (config: Config): Settings => ({
   verify: config.verify ? config.verify.map((command) => config.secrets.mask(command)) : undefined,
   otherHost: !config.host.profile.openRouterApi,
 });
-
-/** A listener that saves what a resumed run will need. */
-export function recorder(session: Session, secrets: Secrets): Emit {
-  let masks = session.saved?.masks.length ?? 0;
-  return (event) => {
-    if (event.type !== "message" && event.type !== "context" && event.type !== "usage" && event.type !== "changes") {
-      return;
-    }
-    if (secrets.made.size > masks) session.append({ type: "masks", names: [...secrets.made] });
-    masks = secrets.made.size;
-    session.append(event);
-  };
-}

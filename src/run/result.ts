@@ -20,6 +20,8 @@ export interface RunResult {
   tests_changed: string[] | null;
   /** The calls that the boundary or `protect` refused. */
   denied: { tool: string; reason: string }[];
+  /** The path of a patch that holds the work which `atomic` or an undo took back. */
+  patch: string | null;
   /** Null when no check ran. */
   verification: { command: string; passed: boolean } | null;
   /** Null unless the run is saved. */
@@ -40,6 +42,7 @@ export class ResultBuilder {
     files_changed: null,
     tests_changed: null,
     denied: [],
+    patch: null,
     verification: null,
     session_id: null,
   };
@@ -50,6 +53,7 @@ export class ResultBuilder {
     if (event.type === "round") soFar.rounds = event.round;
     if (event.type === "usage") soFar.usage = addUsage(soFar.usage, event.usage);
     if (event.type === "changed") [soFar.files_changed, soFar.tests_changed] = [event.files, event.tests];
+    if (event.type === "reverted") soFar.patch = event.patch ?? null;
     if (event.type === "denied") soFar.denied.push({ tool: event.tool, reason: event.reason });
     if (event.type === "verification") soFar.verification = { command: event.command, passed: event.passed };
     if (event.type === "saved") soFar.session_id = event.session_id;

@@ -1,38 +1,37 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { fromBytePath, onDisk, shownPath, statOf } from "../changes/byte-path.js";
-import { Changes } from "../changes/changes.js";
+import type { Ignore } from "ignore";
+import { fromBytePath } from "../changes/byte-path.js";
+import type { Outcome } from "../agent/loop.js";
+import { Changes, type ChangesSetup } from "../changes/changes.js";
 import { gitignorePatterns } from "../changes/ignore-rules.js";
-import { bearsOnTests, type ChangedFile, isTestFile, reviewTests } from "../checks/weakening/review.js";
+import { keepPatch, patchOf } from "../changes/patch.js";
 import { startError } from "../core/endings.js";
 import { type FileChange, touchesFile, typeOf } from "../core/file-change.js";
 import { someOf } from "../core/text.js";
 import type { Config } from "../options/resolve.js";
 import { isInside, resolvedPaths } from "../system/paths.js";
+import type { TestReview } from "./changed-tests.js";
 import type { ToolRuntime } from "./tool-runtime.js";
 import type { Turn } from "./turn.js";
 
-const MAX_TEST_BYTES = 8 * 1024 ** 2;
-
-export interface TurnChangesSetup {
+export interface TurnChangesSetup extends Pick<ChangesSetup, "storeFolder" | "keeps"> {
   config: Config;
   runtime: ToolRuntime;
-  /** Where a session keeps the contents of changed files. With none, they go when the run ends. */
-  keptIn?: string;
   /** What earlier turns changed and never finished, oldest first. */
   unfinished: FileChange[];
 }
 
-/** A turn's changes, as the options and the gates see them: which are protected, and which are to tests. */
+/** A turn's changes, as the options and the gates see them: which are protected, which are to tests, and whether they stay. */
 export class TurnChanges {
   readonly changes: Changes;
-  private readonly protectedPatterns;
+  private readonly protectedPatterns: Ignore;
 
   constructor(
     private readonly setup: TurnChangesSetup,
     private readonly turn: Turn,
   ) {
-    const { config, runtime, keptIn } = setup;
+    const { config, runtime, storeFolder, keeps } = setup;
     const { workspace, roots, folders, protect = [] } = config;
     this.protectedPatterns = gitignorePatterns(protect.map((pattern) => asPattern(pattern, workspace)));
     this.changes = new Changes({
@@ -44,22 +43,28 @@ export class TurnChanges {
         .map((pattern) => resolve(workspace, asPattern(pattern, workspace).replace(/^\//, "")))
         .filter(existsSync),
       env: runtime.env,
-      storeFolder: () => keptIn ?? runtime.temp.path("changes"),
-      keeps: keptIn !== undefined,
+      storeFolder,
+      keeps,
       emit: turn.emit,
     });
-    turn.onEnd(() => this.end().finally(() => this.changes.close()));
+    turn.onEnd((outcome) => this.end(outcome).finally(() => this.changes.close()));
   }
 
-  /** With `--protect`, a run starts only if it could put the protected files back. */
+  /** With `--atomic` or `--protect`, a run starts only if it could put the files back. */
   async begin(): Promise<void> {
-    if (!this.setup.config.protect?.length) return;
+    const { atomic, protect } = this.setup.config;
+    if (!atomic && !protect?.length) return;
     await this.changes.begin(this.turn.signal);
-    if (this.changes.store) return;
+    if (protect?.length && !this.changes.hadAny((path) => this.protects(fromBytePath(path)))) {
+      this.warn("--protect matches no file that is there now.");
+    }
+    const { store, shortfall } = this.changes;
+    if (store && !(atomic && shortfall)) return;
+    const flag = atomic ? "--atomic" : "--protect";
     throw startError(
       "config",
-      `--protect cannot be enforced. ${this.changes.shortfall}`,
-      "Correct that, or leave out --protect.",
+      `${flag} cannot be enforced. ${shortfall}`,
+      store ? "Name that path in .gitignore, or move it." : `Correct that, or leave out ${flag}.`,
     );
   }
 
@@ -84,60 +89,68 @@ export class TurnChanges {
     return this.changes.catchUp(this.setup.runtime.processes.running);
   }
 
-  async reviewTests(changes: FileChange[]): Promise<ReturnType<typeof reviewTests>> {
-    const name = ({ path }: FileChange): string => shownPath(this.setup.config.workspace, path);
-    // Of several changes to one path, the oldest knows how it began.
-    const oldest = new Map(changes.toReversed().map((change) => [change.path, change]));
-    const relevant = [...oldest.values()].filter((change) => touchesFile(change) && bearsOnTests(name(change)));
-    if (relevant.length > 0) await this.changes.begin(this.turn.signal);
-    const texts = new Map<string | undefined, string>();
-    for await (const [blob, content] of this.changes.store?.read(
-      relevant.flatMap(({ before }) => before?.blob ?? []),
-    ) ?? []) {
-      if (content.length <= MAX_TEST_BYTES) texts.set(blob, new TextDecoder().decode(content));
-    }
-    const isUnknown = ({ before }: FileChange): boolean => typeOf(before) === "file" && !texts.has(before?.blob);
-    const files = relevant
-      .filter((change) => !isUnknown(change))
-      .map((change): ChangedFile => ({
-        path: name(change),
-        before: texts.get(change.before?.blob),
-        after: textNow(change.path),
-      }));
-    const { weakenings, testsChanged } = reviewTests(files);
-    // Without its old text, all that can be told of a test file is that it has changed or gone.
-    const unknown = relevant.filter((change) => isUnknown(change) && isTestFile(name(change)));
-    const hasNewTests = files.some(({ path, before }) => before === undefined && isTestFile(path));
-    const gone = hasNewTests
-      ? []
-      : unknown.filter(({ path }) => !statOf(path)).map((change) => `${name(change)} was removed.`);
-    return { weakenings: [...weakenings, ...gone], testsChanged: [...testsChanged, ...unknown.map(name)].sort() };
+  async reviewTests(changes: FileChange[]): Promise<TestReview> {
+    if (changes.length === 0) return { weakenings: [], testsChanged: [] };
+    // The old texts of an earlier turn's changes are in the store too.
+    await this.changes.begin(this.turn.signal);
+    return (await import("./changed-tests.js")).reviewChangedTests(
+      changes,
+      this.changes.store,
+      this.setup.config.workspace,
+    );
   }
 
-  private async end(): Promise<void> {
-    const { changes, turn } = this;
-    const warn = (message: string): void => turn.emit({ type: "warning", message });
-    await this.catchUp();
-    const isProtected = (change: FileChange): boolean =>
-      this.protects(fromBytePath(change.path) + (touchesFile(change) ? "" : "/"));
-    const files = changes.all.filter(isProtected);
-    if (files.length > 0) {
-      // A protected file cannot come back unless its folders do.
-      const folders = changes.all.filter(
-        (change) =>
-          !isProtected(change) &&
-          typeOf(change.before) === "folder" &&
-          files.some(({ path }) => isInside(change.path, path)),
-      );
-      const failed = await changes.revert([...folders, ...files]);
-      if (failed.length > 0) warn(`These protected files could not be put back: ${someOf(failed)}.`);
-      else if (files.some(touchesFile)) warn(`Put protected files back as they were: ${someOf(changes.names(files))}.`);
-    }
+  private async end({ error }: Outcome): Promise<void> {
+    const { changes } = this;
+    const { config, runtime } = this.setup;
+    const rollsBack = config.atomic && error !== undefined;
+    const jobsAreRunning = runtime.processes.running;
+    // Or a background job could write again after the files are put back. In a conversation, jobs outlive the turn.
+    if (!config.interactive && (jobsAreRunning || rollsBack)) await runtime.processes.stopAll();
+    await changes.catchUp(jobsAreRunning || Boolean(rollsBack));
+    await this.restoreProtected();
+    if (rollsBack) await this.rollBack();
     const { testsChanged: tests } = await this.reviewTests(changes.byModel);
     if (tests.length > 0) {
-      warn(`Existing tests changed: ${someOf(tests)}. Look at them, or keep them as they are with --protect.`);
+      this.warn(`Existing tests changed: ${someOf(tests)}. Look at them, or keep them as they are with --protect.`);
     }
-    turn.emit({ type: "changed", files: changes.names(changes.byModel), tests });
+    this.turn.emit({ type: "changed", files: changes.names(changes.byModel), tests });
+  }
+
+  private async restoreProtected(): Promise<void> {
+    const { all } = this.changes;
+    const isProtected = (change: FileChange): boolean =>
+      this.protects(fromBytePath(change.path) + (touchesFile(change) ? "" : "/"));
+    const files = all.filter(isProtected);
+    if (files.length === 0) return;
+    // A protected file cannot come back unless its folders do.
+    const folders = all.filter(
+      (change) =>
+        typeOf(change.before) === "folder" &&
+        !isProtected(change) &&
+        files.some(({ path }) => isInside(change.path, path)),
+    );
+    const names = await this.revert([...folders, ...files]);
+    if (names.length > 0) this.warn(`Put protected files back as they were: ${someOf(names)}.`);
+  }
+
+  private async rollBack(): Promise<void> {
+    const { all, store } = this.changes;
+    if (all.length === 0 || !store) return;
+    const { workspace, folders } = this.setup.config;
+    const patch = keepPatch(await patchOf(all, store, workspace), folders);
+    this.turn.emit({ type: "reverted", files: await this.revert(all), patch });
+  }
+
+  /** Gives the names of the files that are back as they were. */
+  private async revert(changes: FileChange[]): Promise<string[]> {
+    const failed = await this.changes.revert(changes);
+    if (failed.length > 0) this.warn(`These could not be put back: ${someOf(failed)}.`);
+    return this.changes.names(changes).filter((name) => !failed.includes(name));
+  }
+
+  private warn(message: string): void {
+    this.turn.emit({ type: "warning", message });
   }
 }
 
@@ -146,14 +159,3 @@ const asPattern = (given: string, workspace: string): string =>
   isInside(workspace, given)
     ? given.slice(workspace.length) || "*"
     : given.replace(/^\.\/?$/, "*").replace(/^\.\//, "/");
-
-function textNow(path: string): string | undefined {
-  try {
-    const stats = statSync(onDisk(path));
-    return stats.isFile() && stats.size <= MAX_TEST_BYTES
-      ? new TextDecoder().decode(readFileSync(onDisk(path)))
-      : undefined;
-  } catch {
-    return undefined;
-  }
-}

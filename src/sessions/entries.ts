@@ -1,7 +1,7 @@
-import { applyChanges, type FileChange } from "../core/file-change.js";
-import { asArray, isObject, type JsonObject, parseJson } from "../core/json.js";
+import { asArray, asObject, isObject, type JsonObject, parseJson } from "../core/json.js";
 import { callsOf, type Message } from "../core/messages.js";
-import type { Usage } from "../core/usage.js";
+import type { Served, Usage } from "../core/usage.js";
+import { applyToRuns, type RunEntry, type SavedRun } from "./runs.js";
 
 /** docs/sessions.md describes this format. A file of any released version must open in every later release. */
 export const VERSION = 2;
@@ -17,42 +17,14 @@ export interface Header {
   title: string;
 }
 
-/** What a resumed run inherits. */
-export interface Settings {
-  model: string;
-  build?: boolean;
-  plan?: boolean;
-  tools?: string[];
-  /** Its `--verify` commands, which a resumed run owes unless this one ended well. */
-  verify?: string[];
-  sandbox?: boolean;
-  bare?: boolean;
-  /** It was held with a host other than OpenRouter. */
-  otherHost: boolean;
-}
-
-export interface Ending {
-  exit_code: number;
-  error?: { kind: string; message: string };
-}
-
 export type Entry =
-  | { type: "run"; settings: Settings }
+  | RunEntry
   | { type: "message"; message: Message }
-  | { type: "usage"; usage: Usage }
-  | { type: "changes"; files: FileChange[] }
-  | ({ type: "end" } & Ending)
+  | { type: "usage"; usage: Usage; served?: Served }
+  | { type: "check"; command: string; exit_code: number }
   | { type: "masks"; names: string[] }
   /** The context after a compaction, which stands in for every message before it. */
   | { type: "context"; messages: Message[] };
-
-export interface SavedRun {
-  settings: Settings;
-  /** By path. */
-  changes: Map<string, FileChange>;
-  /** Absent if the run was killed. */
-  ending?: Ending;
-}
 
 export interface SavedState {
   header: Header;
@@ -70,7 +42,7 @@ export function parseHeader(line: string): Header | undefined {
 }
 
 /** Replays a session's whole lines. Throws, with the fault as the message, if any is damaged. */
-export function replay(bytes: Buffer): SavedState {
+export function replay(bytes: Buffer, onEntry?: (entry: Entry) => void): SavedState {
   let end = bytes.indexOf("\n");
   const header = parseHeader(bytes.toString("utf8", 0, end));
   if (!header) throw new Error("Line 1 is not a session header.");
@@ -85,6 +57,7 @@ export function replay(bytes: Buffer): SavedState {
     if (line.trim() !== "" && !(isObject(entry) && apply(entry, state, open))) {
       throw new Error(`Line ${number} is damaged.`);
     }
+    if (entry) onEntry?.(entry as Entry);
   }
   return state;
 }
@@ -93,38 +66,32 @@ export function replay(bytes: Buffer): SavedState {
 function apply(entry: JsonObject, state: SavedState, open: string[]): boolean {
   const add = (message: unknown): boolean =>
     isMessage(message) && follows(message, open) && state.messages.push(message) > 0;
-  const run = state.runs.at(-1);
+  const addToRuns = (isValid: boolean): boolean => {
+    if (isValid) applyToRuns(state.runs, entry as RunEntry);
+    return isValid;
+  };
   switch (entry.type) {
     case "message":
       return add(entry.message);
     case "context":
       state.messages = [];
       return Array.isArray(entry.messages) && entry.messages.every(add);
-    case "run":
-      state.runs.push({ settings: entry.settings as Settings, changes: new Map() });
-      return (
-        isObject(entry.settings) &&
-        areStrings(entry.settings.model, ...asArray(entry.settings.tools), ...asArray(entry.settings.verify))
-      );
+    case "run": {
+      const { model, tools, verify } = asObject(entry.settings);
+      return addToRuns(areStrings(model, ...asArray(tools), ...asArray(verify)));
+    }
     case "changes":
-      if (
-        !run ||
-        !Array.isArray(entry.files) ||
-        !entry.files.every((file) => isObject(file) && areStrings(file.path))
-      ) {
-        return false;
-      }
-      applyChanges(run.changes, entry.files as FileChange[]);
-      return true;
+      return addToRuns(Array.isArray(entry.files) && entry.files.every((file) => areStrings(asObject(file).path)));
     case "end":
-      if (run) run.ending = entry as unknown as Ending;
-      return typeof entry.exit_code === "number";
+      return addToRuns(typeof entry.exit_code === "number");
+    case "undo":
+      return addToRuns(typeof entry.run === "number" && Array.isArray(entry.files));
     case "masks":
       state.masks = asArray(entry.names).map(String);
       return true;
     default:
       // Version 1 has "unverified", which the changes of a run make needless.
-      return entry.type === "usage" || entry.type === "unverified";
+      return ["usage", "check", "unverified"].includes(String(entry.type));
   }
 }
 

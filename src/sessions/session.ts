@@ -4,8 +4,9 @@ import type { Folders } from "../config/folders.js";
 import { messageOf, RunError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import { oneLine, randomId } from "../core/text.js";
-import { type Entry, type Header, replay, type SavedState, type Settings, VERSION } from "./entries.js";
+import { type Entry, type Header, replay, type SavedState, VERSION } from "./entries.js";
 import { lock, type Release } from "../system/lock.js";
+import type { Settings } from "./runs.js";
 import { sessionPath, sessionsDir } from "./store.js";
 
 export interface SessionSetup {

@@ -41,7 +41,7 @@ export function latestId(folders: Folders, workspace: string): string {
   // One whose header is damaged could be this workspace's, so it is opened, and refused, rather than passed over.
   const latest = scan(folders).find(({ header }) => header === undefined || header.workspace === workspace);
   if (latest) return latest.id;
-  throw usageError(`There is no session to continue in ${workspace}.`, LIST_HINT);
+  throw usageError(`There is no session in ${workspace}.`, LIST_HINT);
 }
 
 /** Every session that has a whole first line, newest first. Nothing more of a file is read. */

@@ -1,6 +1,6 @@
 import type { RunEvent } from "../core/events.js";
 import type { RunResult } from "../run/result.js";
-import { fold, formatCall, formatError, formatUsage } from "./format.js";
+import { fold, formatCall, formatError, formatReverted, formatUsage } from "./format.js";
 import { stderr } from "./output.js";
 import { Spinner } from "./spinner.js";
 import { dim, isLive, plain, yellow } from "./style.js";
@@ -19,6 +19,7 @@ export class Activity {
 
   readonly onEvent = (event: RunEvent): void => {
     if (event.type === "warning") this.line(yellow(fold(plain(`⚠ ${event.message}`), width())));
+    else if (event.type === "reverted") this.line(plain(formatReverted(event)));
     else if (event.type === "debug" && this.shows.debug) this.line(dim(plain(`debug: ${event.message}`)));
     else if (!this.shows.quiet) this.show(event);
   };

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../core/json.js";
-import { oneLine } from "../core/text.js";
+import { oneLine, someOf } from "../core/text.js";
 import type { Usage } from "../core/usage.js";
 import type { Quota } from "../provider/quota.js";
 import type { RunResult } from "../run/result.js";
@@ -21,6 +21,9 @@ export function fold(text: string, width: number): string {
   });
   return lines.join("\n");
 }
+
+export const formatReverted = ({ files, patch }: { files: string[]; patch?: string }): string =>
+  `Put back: ${someOf(files) || "folders"}.${patch ? `\nThe work is kept as a patch: ${patch}` : ""}`;
 
 export function formatUsage({ input_tokens, output_tokens, cached_tokens, cost_usd }: Usage): string {
   const parts = [`tokens: in ${input_tokens}`, `out ${output_tokens}`];

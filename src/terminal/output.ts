@@ -28,7 +28,7 @@ class Channel {
     return this.stream?.rows || 24;
   }
 
-  write(text: string): void {
+  write(text: string | Buffer): void {
     const { stream } = this;
     try {
       if (!stream) return writeFileSync(this.fd, text);

@@ -53,6 +53,7 @@ describe.concurrent("output formats", () => {
       files_changed: ["src/a"],
       tests_changed: [],
       denied: [],
+      patch: null,
       verification: { command: "touch artefact", passed: true },
       session_id: sessionsOf(run)[0].id,
       duration_ms: expect.any(Number),

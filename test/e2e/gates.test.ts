@@ -15,6 +15,9 @@ describe.concurrent("giving up", () => {
     "`GIVE_UP: no access`",
     "## GIVE\\_UP: no access",
     "GIVE_UP\nno access",
+    "`GIVE_UP:` no access",
+    "GIVE UP - no access",
+    "I got partway.\n\nGIVE_UP: because:\n- no key\n- no access",
     "I looked everywhere.\n\nGIVE_UP: no access\n",
   ])("%j is exit 6 with nothing on stdout", async (text) => {
     const ended = await agent([say(text)], ["-q"]);
@@ -183,6 +186,13 @@ describe.concurrent("--protect", () => {
     expect([await look(), w.read("src/c"), w.host.requests.length]).toEqual([before, "new\n", 3]);
   });
 
+  test.for([
+    ["tests/", true],
+    ["test/", false],
+  ])("%s draws a warning that it matches nothing: %s", async ([pattern, warns]) => {
+    expect((await agent(undefined, ["--protect", pattern], { files })).stderr.includes("matches no")).toBe(warns);
+  });
+
   test("they are put back whatever the ending", async () => {
     const ended = await agent([sh("rm test/a"), say("GIVE_UP: sorry")], PROTECT, { files });
     expect([ended.code, ended.read("test/a")]).toEqual([6, "a"]);
@@ -224,6 +234,8 @@ describe.concurrent("input that does not fit", () => {
     );
     expect(ended).toMatchObject(code ? { code, stdout: "", kind: "input_unread" } : { code });
     expect(ended.prompts()[0]).toMatch(/START[^]*END/);
+    // The input is gone by then, so a resume could only guess.
+    expect((await ended.run([...TASK, "-c"])).code).toBe(code ? 2 : 0);
   });
 
   test("--yes-no takes all that fits, and refuses more before any request", async () => {

@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readFileSync, readdirSync } from "node:fs";
+import { mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { startHost } from "./host.js";
 import { calls, say } from "./replies.js";
+import { describeTree } from "./tree.js";
 
 /** A small seeded generator of numbers from 0 up to 1. */
 export const seeded = (seed) => () => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32;
@@ -67,6 +68,47 @@ export async function killAndResume(cli, folder, random) {
     return seen.some((result) => kept.get(result.tool_call_id) !== result.content)
       ? "a result that the host had seen is lost"
       : undefined;
+  } finally {
+    host.close();
+  }
+}
+
+/**
+ * Kills a run that changes files at a seeded moment, undoes it, and returns what is wrong, if anything. Each call has
+ * files of its own, so that the one call which the kill may have cut short can be told from those that finished.
+ */
+export async function killAndUndo(cli, folder, random) {
+  const [request, delay] = [1 + Math.floor(random() * 6), random() * 60];
+  const cwd = join(folder, "work");
+  mkdirSync(cwd, { recursive: true });
+  const steps = Array.from({ length: 40 }, (_, i) => i);
+  for (const i of steps)
+    for (const name of ["edited", "removed"]) writeFileSync(join(cwd, `${name}-${i}-`), `${name} ${i}`);
+  const before = describeTree(cwd);
+  let victim;
+  const host = await startHost(({ index }) => {
+    if (index === request) setTimeout(() => victim.kill("SIGKILL"), delay);
+    return calls([
+      ["run_command", { command: `echo x >>edited-${index}-; rm removed-${index}-; date >added-${index}-` }],
+    ]);
+  });
+  const env = {
+    PATH: process.env.PATH,
+    HOME: folder,
+    TMPDIR: folder,
+    OPENROUTER_BASE_URL: host.url,
+    OPENROUTER_API_KEY: "k",
+  };
+  const start = (...args) =>
+    spawn(process.execPath, [cli, "-q", ...args], { cwd, env, stdio: ["ignore", "ignore", "pipe"] });
+  try {
+    victim = start("-m", "m", "-p", "work", "--build");
+    if ((await once(victim, "exit"))[1] !== "SIGKILL") return "the run ended before it was killed";
+    const undo = start("--undo");
+    const [stderr, [code]] = await Promise.all([text(undo.stderr), once(undo, "close")]);
+    if (code !== 0) return `the undo failed: ${stderr}`;
+    const finished = (lines) => lines.filter((line) => !line.includes(`-${host.requests.length - 1}-"`)).join("\n");
+    return finished(describeTree(cwd)) === finished(before) ? undefined : "a finished call's change was not undone";
   } finally {
     host.close();
   }

@@ -36,6 +36,12 @@ export class ChatReply extends ReplyBuilder {
     const choice = asObject(asArray(chunk.choices)[0]);
     const delta = asObject(choice.delta ?? choice.message);
     this.error ??= chunk.error ?? choice.error ?? undefined;
+    if (chunk.id || chunk.model) {
+      this.served = {
+        model: asString(chunk.model) || this.served?.model,
+        generation: asString(chunk.id) || this.served?.generation,
+      };
+    }
     this.addUsage(chunk.usage ?? choice.usage);
     // OpenRouter may say "stop" or "tool_calls" for a reply that was cut off; only the native reason tells.
     const native = finishOf(choice.native_finish_reason);

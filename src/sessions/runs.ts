@@ -1,0 +1,56 @@
+import { applyChanges, type FileChange } from "../core/file-change.js";
+
+/** What a resumed run inherits. */
+export interface Settings {
+  model: string;
+  build?: boolean;
+  plan?: boolean;
+  tools?: string[];
+  /** Its `--verify` commands, which a resumed run owes unless this one ended well. */
+  verify?: string[];
+  sandbox?: boolean;
+  bare?: boolean;
+  /** It was held with a host other than OpenRouter. */
+  otherHost: boolean;
+}
+
+export interface Ending {
+  exit_code: number;
+  error?: { kind: string; message: string };
+  files_changed?: string[];
+}
+
+export type RunEntry =
+  | { type: "run"; settings: Settings }
+  | { type: "changes"; files: FileChange[] }
+  | ({ type: "end" } & Ending)
+  /** The changes of a run, counted from 0, were put back. */
+  | { type: "undo"; run: number; files: string[]; patch?: string };
+
+export interface SavedRun {
+  settings: Settings;
+  /** By path. */
+  changes: Map<string, FileChange>;
+  /** Absent while it runs, and if it was killed. */
+  ending?: Ending;
+  /** The files that were put back after this run, of which the next has to tell the model. */
+  reverted: string[];
+}
+
+export function applyToRuns(runs: SavedRun[], entry: RunEntry): void {
+  if (entry.type === "run") runs.push({ settings: entry.settings, changes: new Map(), reverted: [] });
+  const last = runs.at(-1);
+  if (!last) return;
+  if (entry.type === "changes") applyChanges(last.changes, entry.files);
+  if (entry.type === "end") last.ending = entry;
+  if (entry.type === "undo") {
+    runs[entry.run]?.changes.clear();
+    last.reverted = last.reverted.concat(entry.files);
+  }
+}
+
+export const endedWell = ({ ending }: SavedRun): boolean => ending !== undefined && ending.error === undefined;
+
+/** What the runs since the last that ended well have changed, oldest first. */
+export const unfinishedChanges = (runs: SavedRun[]): FileChange[] =>
+  runs.slice(runs.findLastIndex(endedWell) + 1).flatMap(({ changes }) => [...changes.values()]);
