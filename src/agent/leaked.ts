@@ -12,12 +12,15 @@ const MARKER =
 /** A marker, or a line that starts as neither a sentence nor Markdown does. */
 const START = new RegExp(`${MARKER.source}|^ {0,3}(?:[^\\w\\s\`#*>|"+-]|>>>|[\\w.-]{1,64}(?:[([{:]| ?[<{]))`, "gim");
 const FENCED_CALL = /^```tool_(?:code|call)s?\n[^`]*```$/m;
-const ONLY_FENCED_JSON = /^```json\n([^`]*)```$/;
+const NARRATED_CALL =
+  /^[[(](?:call|us|run|invok|execut)\w{0,4} (?:the )?(?:tool:? |function:? )?([\w-]+) [\w :]{0,30}[{(]/im;
 const EXAMPLE_FOLLOWS = /(for example|an example|e\.g\.|looks? like( this)?|such as)\W*$/i;
-const ABOUT_CALLS =
-  /(tool|function)[ _-]?(call|use)|\b(markup|hermes|harmony|ReAct format)\b|\bJSON\b.*\b(arguments|parameters)\b/i;
-const ASKS_TO_SEE =
-  /\b(example|sample|show|print|repeat|output|reply|answer|return|give|write|generate|convert|explain|what|how)\b/i;
+/** Words about markup, in a sentence that announces no step of the model's own. */
+const EXPLAINS =
+  /^(?!.*\b(I will|I'll|I need|going to|let me|let's)\b).*\b(example|format|markup|syntax|shape|written|writes|emits|sends|looks|tags?|calls?)\b/i;
+/** A call itself is what the user asks for: not a count of calls, a parser of them, or the call in some file. */
+const ASKS_FOR_CALL =
+  /\b(show|print|output|give|write|generate|reply with|answer with|convert \w+ (in)?to|what (does|would))( me| only| just)* ((an?|one|example|sample)( example| sample)?( of an?)?( [\w-]+)? tool[ _-]call(?=[.,:?]|$| (that|which|for|to|as|look)\b)|(\w+ ){0,3}(tool|function)[ _-]call (markup|syntax|JSON|XML)(?=[.,:?]|$| (that|which|for|to|look)\b))/im;
 /** Keeps the search linear in a reply that quotes markup over and over. */
 const MAX_STARTS = 50;
 
@@ -29,7 +32,7 @@ export function recoverLeakedCalls(
   reply: Reply,
   { tools, messages }: { tools: readonly Tool[]; messages: readonly Message[] },
 ): Reply {
-  if (reply.calls.length > 0 || tools.length === 0) return reply;
+  if (reply.calls.length > 0 || tools.length === 0 || reply.text === "") return reply;
   const text = reply.text.trimEnd();
   const rejected = {
     ...reply,
@@ -45,10 +48,9 @@ export function recoverLeakedCalls(
       : keys.some((key) => key === "path" || key in asObject(tool.parameters.properties));
   };
 
-  const fenced = ONLY_FENCED_JSON.exec(text)?.[1];
-  if (FENCED_CALL.test(text) || (fenced && readMarkup(fenced, 0, soleArgument).calls.some(fitsTool))) {
+  const narrated = NARRATED_CALL.exec(proseOf(text))?.[1];
+  if (FENCED_CALL.test(text) || (narrated && findTool(tools, narrated)))
     return isWanted(text, messages) ? reply : rejected;
-  }
   let readTo = 0;
   for (const start of startsIn(text, tools)) {
     if (start < readTo) continue;
@@ -74,7 +76,16 @@ export function recoverLeakedCalls(
     const recovered = calls.map(({ name, args = {} }) => ({ id: "", name, arguments: JSON.stringify(args) }));
     return { ...reply, text: before.trimEnd(), calls: recovered };
   }
-  return reply;
+  const inner = recoverLeakedCalls({ ...reply, text: unexplainedFence(text) }, { tools, messages });
+  return inner.calls.length > 0 && inner.text === "" ? rejected : reply;
+}
+
+/** What the fence of data that ends `text` holds, unless the line before it presents it as an illustration. */
+function unexplainedFence(text: string): string {
+  const start = text.lastIndexOf(`\n${text.slice(-3)}`, text.length - 5) + 1;
+  const lead = text.slice(0, start).trimEnd().slice(-200).split("\n").at(-1) ?? "";
+  if (EXAMPLE_FOLLOWS.test(lead) || EXPLAINS.test(lead)) return "";
+  return /^(```|~~~)(?:json|xml|text)?\n([^]*)\1$/.exec(text.slice(start))?.[2] ?? "";
 }
 
 /** Where markup may start: outside code, outside any JSON value that is the whole reply, and near a tool's name. */
@@ -98,9 +109,10 @@ function isWanted(markup: string, messages: readonly Message[]): boolean {
     .split(/\n\n<(?:stdin|file)/, 1)
     .join();
   const tag = /^(<[^<>]{1,40}>|\[\w+\]|Action:)/.exec(markup)?.[0];
-  const aboutMarkup = ABOUT_CALLS.test(words) || (tag !== undefined && words.includes(tag));
+  const asksForTag =
+    tag !== undefined && ["in", "inside", "between", "as"].some((word) => words.includes(` ${word} ${tag}`));
   // A numbered read holds the markup's lines, but not the markup as a whole.
   const lines = markup.split("\n", MAX_STARTS);
   const copied = given.some(({ content = "" }) => lines.every((line) => content.includes(line)));
-  return copied || (aboutMarkup && ASKS_TO_SEE.test(words));
+  return copied || asksForTag || ASKS_FOR_CALL.test(words);
 }

@@ -6,8 +6,9 @@ const CLOSE = `</${NAME}>|\\[/THINK\\]|◁/think▷|<\\|(?:END_THINKING|end_of_t
 /** A tag that is the subject of a sentence opens nothing. */
 const OPENING = new RegExp(`^(?:${OPEN})(?! (?:is|and|tags?|blocks?|marks|opens|starts)\\b)`, "i");
 const CLOSING = new RegExp(CLOSE, "i");
-/** A tag that is quoted, or stands between words, closes nothing. */
-const LONE_CLOSING = new RegExp(`(?<![ "'(]|:\\n)(?:${CLOSE})(?![.,;:"')]| [a-z])`);
+/** A tag that is quoted, stands within a sentence, or is shown after a colon closes nothing. */
+const MENTION = `[^.!?\\n] |["'(]|\\b(?:tag|token|marker|ends? with).{0,40}:\\n|:\\n(?=\\S{1,24}$)`;
+const LONE_CLOSING = new RegExp(`(?<!${MENTION})(?:${CLOSE})(?![.,;:"')]| [a-z])`);
 const ANSWER_START = /^(<\|start\|>assistant|<\|channel\|>final<\|message\|>|<\|START_RESPONSE\|>)/;
 const ANSWER_END = /(?<!\s)<\|(return|end|END_RESPONSE)\|>\s*$/;
 /** Enough characters to tell any tag from text. */

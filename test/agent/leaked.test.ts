@@ -62,6 +62,12 @@ test.for([
   "Action: Bash\nAction Input: ls -a",
   'Looking.\n```tool_code\nprint(Bash(command="ls"))\n```',
   `\`\`\`json\n${json}\n\`\`\``,
+  `I will list the files.\n\`\`\`json\n${json}\n\`\`\``,
+  `Let me make a call:\n\n~~~\n${json}\n~~~`,
+  `\`\`\`\n${json}\n\`\`\``,
+  `\`\`\`xml\n${hermes}\n\`\`\``,
+  `[Calling tool Bash with ${args}]`,
+  'Looking.\n(Using read with arguments {"file_path":"a"})',
   `I will run ${hermes}`,
   `${hermes} Then I will know.`,
 ])("%j is sent back", (text) => {
@@ -85,6 +91,15 @@ test.for([
   ["<rights>\n<read>true</read>\n</rights>"],
   [`For example:\n${hermes}\nOr else\n${json}`],
   ["name: read\nBash: 5.2"],
+  [`Qwen writes a call in tags:\n\`\`\`xml\n${hermes}\n\`\`\``],
+  [`\`\`\`json\n${json}\n\`\`\`\nThat is what the host gets.`],
+  ['Done.\n```json\n{"name":"deploy","parameters":{"stage":"test"}}\n```'],
+  ["```xml\n<rights>\n<read>true</read>\n</rights>\n```"],
+  ['```python\nread(file_path="a")\n```'],
+  [`[Calling tool deploy with ${args}]`],
+  [`\`\`\`xml\n${hermes}\n\`\`\``, { prompt: "What does a Qwen tool call look like?" }],
+  [hermes, { prompt: "Print the raw tool-call markup for ls" }],
+  [hermes, { prompt: "Give me an example of a tool call." }],
   [hermes, { tools: [] }],
   [hermes, { prompt: "Show me a Hermes tool call that lists files" }],
   ["<bash>ls</bash>", { prompt: "Give the command in <bash> tags" }],
@@ -92,6 +107,16 @@ test.for([
 ])("%j stays text", ([text, context]) => {
   expect(recover(text, context)).toEqual({ text, calls: [] });
 });
+
+test.for([
+  "How many function calls are in app.js?",
+  "Which function uses the cache? Give its name",
+  "Fix the markup in index.html and show the result",
+  "Write a tool call parser",
+  "Write a function call to main",
+  "Show the tool call that failed in run.log",
+  "Explain how hermes.ts handles <tool_call>",
+])("%j asks for no markup", (prompt) => expect(recover(hermes, { prompt }).calls).toHaveLength(1));
 
 test("arguments come through unchanged, whatever they hold", () => {
   const pieces = fc.constantFrom(

@@ -30,6 +30,8 @@ function answer(text) {
 
 test.for([
   "Let me think.\n</think>\n\nAnswer",
+  "Let me think:\n</think>\nAnswer",
+  "Let me think. </think> Answer",
   "Hm, `a`.</think>Answer",
   "<thought>x</thought>Answer",
   "<thinking>x</thinking>\n<think>y</think>\nAnswer",
@@ -42,6 +44,10 @@ test.for([
 
 test.for([
   "It ends with </think> and then answers.",
+  "The </think> tag closes it",
+  "There are two. </think> closes it.",
+  "The closing tag is:\n</think>\nIt ends the block.",
+  "It is:\n</think>",
   "Strip `</think>` first.",
   'Split on "</think>".',
   "So:\n```\nx\n</think>\n\ny\n```",
