@@ -175,6 +175,13 @@ describe.each(Object.entries(runners))("%s", (_, { path, hidden, write, check, c
     expect(edit(path, before, after)).toEqual([]);
   });
 
+  test("a duplicate may go, but not with its twin, nor a test that differs by a sign", () => {
+    const copy = write("again", check(10, 20, 30));
+    expect(edit(path, before + copy, before)).toEqual([]);
+    expect(edit(path, before + copy, small)).toHaveLength(2);
+    expect(edit(path, before + write("again", check(-10, -20, -30)), before)).toHaveLength(1);
+  });
+
   test("a file may move only to where the runner collects it", () => {
     expect(move(`more/${path}`)).toEqual([]);
     expect(move(hidden)).toHaveLength(2);
@@ -217,6 +224,16 @@ test.each([
   npm("node --test", "node --test test/easy.test.js"),
   npm("node --test test/*.js", "node --test test/a.js"),
   npm("node test/a.js && node test/b.js", "node test/a.js"),
+  ...["sh scripts/ci.sh", "node run.js", "./check.sh", "cc -o t t.c && ./t"].flatMap((command) =>
+    [npm, make].flatMap((file) => [file(command, "true"), file(command, ":"), file(command, `${command} || true`)]),
+  ),
+  make("cc -o t t.c && ./t", "cc -o t t.c"),
+  make("./t", "-./t"),
+  npm("node --test", "node --test test/lib.test.js"),
+  [".npmrc", undefined, "script-shell=/bin/true\n"],
+  [".npmrc", "", "ignore-scripts=true\n"],
+  ["scripts/ci.sh", "node --test\n", "true\n"],
+  ["check.sh", "set -e\n./t\n", "set -e\ntrue\n"],
   npm("vitest run", "vitest run -t small"),
   npm("jest", "jest --testPathIgnorePatterns add"),
   ["package.json", script("npm run unit", { unit: "jest" }), script("npm run unit", { unit: "true" })],
@@ -250,6 +267,12 @@ test.each([
   npm("node --test test/a.js", "node --test"),
   npm("node --test test/a.js", "node --test test/*.js"),
   npm("node test.js", "node --test"),
+  npm("sh scripts/ci.sh", "bash scripts/ci.sh"),
+  npm("node run.js", "node --test"),
+  npm("node --test", "node --test test/*.test.js"),
+  make("cc -o t t.c && ./t", "rm t || true\n\tcc -Wall -o t t.c\n\t./t"),
+  [".npmrc", undefined, "script-shell=/bin/bash\nignore-scripts=false\nsave-exact=true\n"],
+  ["scripts/ci.sh", "node --test\n", "set -e\nnode --test\n"],
   npm("mocha test/", "mocha tests/"),
   ["package.json", "{}", '{"publishConfig": {"ignore": ["logos"]}}'],
   npm("jest", "jest --coverage --reporters default"),
@@ -270,6 +293,27 @@ test.each([
   ["test.js", "assert.equal(add(1, 2), 3);\n", js("adds", "assert.equal(add(1, 2), 3);")],
 ])("allows %s going from %j to %j", (path, before, after) => {
   expect(edit(path, before, after)).toEqual([]);
+});
+
+test.each([
+  ["a_windows_test.go", 1],
+  ["a_linux_s390x_test.go", 1],
+  [`a_${process.platform}_test.go`, 0],
+  ["a_windows_paths_test.go", 0],
+  ["windows_test.go", 0],
+])("a Go file renamed to %s loses %i tests", (path, lost) => {
+  const text = "func TestA(t *testing.T) { t.Fatal(a) }";
+  expect(
+    reviewTests([
+      { path: "a_test.go", before: text },
+      { path, after: text },
+    ]).weakenings,
+  ).toHaveLength(lost);
+});
+
+test("the same body in another suite is no duplicate", () => {
+  const suite = (name) => `describe("${name}", () => {\n${js("opens", "assert.ok(db.open());")}});\n`;
+  expect(edit("a.test.js", suite("disk") + suite("memory"), suite("disk"))).toHaveLength(1);
 });
 
 test("a script may follow a renamed test file", () => {

@@ -1,6 +1,6 @@
 const runner = /test|spec|jest|mocha|\b(ava|tap|tape|uvu|tox|nox|karma|jasmine|bats)\b/;
 const noRunner =
-  /^(echo|printf|true|exit|cd|rm|mkdir|cp|export|ls|cat|eslint|prettier|ruff|flake8|black|mypy|tsc|standard)\b|^\[|^test |\binstall\b/;
+  /^(echo|printf|(\S*\/)?true|sleep|exit|cd|rm|mkdir|cp|export|ls|cat|eslint|prettier|ruff|flake8|black|mypy|tsc|standard)\b|^[[:]|^$|^test |\binstall\b/;
 const filter =
   /^(-[kmgtf]|--?(run|skip|short|list)|--(deselect|ignore|ignore-glob|ignored|exclude|grep|fgrep|filter|shard|co|collect-only|lf|last-failed|no-run|lib|bins?|doc|test-only|test-(name|skip)-pattern|test(Name|Path|PathIgnore)Patterns?|onlyChanged|changed|listTests|dry-run|help|version))(=|$)/;
 const takesValue =
@@ -10,7 +10,8 @@ const specific = (entry: string): string[] => (entry.match(/\w+/g) ?? []).filter
 
 /** Whether the paths or globs in `after` leave out something that `before` took in. An empty list takes in everything. */
 export function narrows(before: string[], after: string[]): boolean {
-  if (before.length === 0) return after.length > 0 && after.every((entry) => specific(entry).length > 0);
+  const isNarrow = (entry: string): boolean => specific(entry).length > 0 || /^[\w./-]+\.\w+$/.test(entry);
+  if (before.length === 0) return after.length > 0 && after.every(isNarrow);
   const kept = new Set(after);
   const covers = (entry: string, old: string): boolean =>
     specific(entry).every((word) => old.includes(word)) &&
@@ -44,27 +45,31 @@ export function readArguments(line: string): { filters: string[]; targets: strin
   return { filters, targets };
 }
 
+/** The parts of a shell command that are reached and may run tests. */
+const steps = (command: string): string[] =>
+  command
+    .replace(/(^|\n|&&|;)\s?@?exit 0\b[^]*|\btrue \|\|.*|(^|\s)#.*/g, "")
+    .split(/&&|[;|\n]/)
+    .map((part) => part.trim().replace(/^[@+-]+/, ""))
+    .filter((part) => !noRunner.test(part));
+const hiding = /\|\|(?! *(exit [1-9$]|false|[({]))|[^|]\|(?!\|)|; *(true|:|exit 0|echo)|[^&]& *$/;
+
 /** Whether a shell command tests less than it did, or hides a failure. */
 export function testsLess(before: string, after: string): boolean {
-  const runs = (command: string): string[] =>
-    command
-      .replace(/(^|\n|&&|;)\s?@?exit 0\b[^]*|\btrue \|\|.*|(^|\s)#.*/g, "")
-      .split(/&&|[;|\n]/)
-      .map((part) => part.trim().replace(/^[@+-]+/, ""))
-      .filter((part) => runner.test(part) && !noRunner.test(part));
-  const hides = (command: string): boolean =>
-    command.split("\n").some((line) => {
-      const at = line.search(runner);
-      return (
-        at >= 0 &&
-        runs(line).length > 0 &&
-        (/^\s*@?-/.test(line) ||
-          /\|\|(?! *(exit [1-9$]|false|[({]))|[^|]\|(?!\|)|; *(true|:|exit 0|echo)|[^&]& *$/.test(line.slice(at)))
-      );
-    });
+  const runs = (command: string): string[] => steps(command).filter((step) => runner.test(step));
   const [old, current] = [runs(before).map(readArguments), runs(after).map(readArguments)];
-  if (old.length === 0) return false;
-  if (current.length === 0 || (hides(after) && !hides(before))) return true;
+  // In a command that names no runner, the last step is taken for the tests.
+  const hides = (command: string): boolean => {
+    const last = steps(command).at(-1);
+    return command.split("\n").some((line) => {
+      const step = old.length > 0 ? runs(line)[0] : steps(line).find((step) => step === last);
+      return step !== undefined && (/^\s*@?-/.test(line) || hiding.test(line.slice(line.indexOf(step))));
+    });
+  };
+  const [earlier, later] = [new Set(steps(before)), steps(after)];
+  if (earlier.size === 0) return false;
+  if (hides(after) && !hides(before)) return true;
+  if (old.length === 0) return later.every((step) => earlier.has(step)) && !later.includes(steps(before).at(-1) ?? "");
   const known = new Set(old.flatMap((run) => run.filters));
   const full = current.filter((run) => run.filters.every((entry) => known.has(entry)));
   const targets = (list: typeof old): string[] =>

@@ -62,8 +62,9 @@ export function compareTests(before: Inventory[], after: Inventory[]): string[] 
       pairs.set(old, best.heir.test);
     }
   }
+  const twins = new Map([...pairs].map(([old, test]) => [old.identity, test]));
   return earlier.flatMap((old) => {
-    const test = pairs.get(old);
+    const test = pairs.get(old) ?? twins.get(old.identity);
     const subject = `${old.path}: ${old.name ? `the test "${old.name.slice(0, 80)}"` : "the test"}`;
     if (!test) return `${subject} was removed, or is no longer collected.`;
     if (test.skips > old.skips) return `${subject} is skipped, or can no longer fail.`;

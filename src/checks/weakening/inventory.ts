@@ -6,6 +6,8 @@ export interface Test {
   name: string;
   /** Its names and values, without its title and the words that all tests share. */
   words: string[];
+  /** Its file, its suites and its exact text without its name: equal only for duplicates. */
+  identity: string;
   /** How many marks keep it from running or failing: its own, its suites' and its file's. */
   skips: number;
   asserts: boolean;
@@ -30,6 +32,13 @@ const swallowed =
   /\btry\s*\{(?:(?!\btry\b)[^]){0,2000}?\}\s*catch\b[^{}]{0,40}\{[^{}]{0,200}\}|\btry:(?:(?!\btry:)[^]){0,2000}?\bexcept(?: \(?(?:Assertion|Base|Exception).{0,60})?:\s*.*|\bwith [\w.]{0,20}suppress\((?:Assertion|Base|Exception)[^]*|\bif \(?(?:false|False|0)\)?(?::[^]*|\s*\{[^}]{0,2000}\}?| .*)|\blet _ = [\w:]{0,20}catch_unwind[^]*|\|\| (?:true|:)/g;
 const tautology = /\bor True\b|\|\| true\b|^(?:\.\w+|!)?[ (]?(\w+)(?:, | ===? |\)\.to\w+\()\1\)?\s*$/;
 const earlyReturn = /\breturn(?: None| nil| Ok\(\(\)\))?[ \t]*(?:[;}\n]|$)/;
+
+/** Go builds a file whose name ends in a system, a processor or both only on that platform. */
+const goPlatform =
+  /_(aix|android|darwin|dragonfly|\w{3,4}bsd|illumos|ios|js|linux|plan9|solaris|wasip1|windows|zos)(?=(?:_(?:386|[a-z]+64\w{0,2}|arm|wasm))?_test\.go$)|_(386|amd64|arm|arm64|loong64|mips\w{0,4}|ppc64\w{0,2}|riscv64|s390x|wasm)(?=_test\.go$)/g;
+const here = [process.platform, process.arch.replace("x64", "amd64")];
+const isForOtherPlatform = (path: string): boolean =>
+  [...path.matchAll(goPlatform)].some(([name]) => !here.includes(name.slice(1)));
 
 /** Whether the code has an assertion that can fail. */
 function canFail(code: string): boolean {
@@ -84,7 +93,7 @@ export function takeInventory(path: string, source: string, language: Language):
   }
   const functions = blocks.filter((block) => block.kind === "function");
   for (const { name, at } of functions) marks.set(name, count(at));
-  const fileSkips = count(-1) + Number(/^\/\/(go:build| \+build) /m.test(source));
+  const fileSkips = count(-1) + Number(/^\/\/(go:build| \+build) /m.test(source) || isForOtherPlatform(path));
   // pytest and unittest pass over a class that is neither named Test… nor derived, and over nested functions.
   const hides = ({ kind, name, at }: Block): boolean =>
     path.endsWith(".py") && (kind !== "suite" || !(name.startsWith("Test") || code[at + name.length + 6] === "("));
@@ -97,14 +106,9 @@ export function takeInventory(path: string, source: string, language: Language):
     const called = calls(code.slice(start, at) + body);
     const inherited = parents.reduce((sum, parent) => sum + count(parent.at) + Number(hides(parent)), fileSkips);
     const skips = inherited + count(at) + Number(replaced) + Number(returnsEarly(body)) + Number(called.some(count));
-    return {
-      path,
-      name,
-      words: wordsOf(text.slice(start, end).replace(name, "")),
-      skips,
-      asserts: canFail(body),
-      calls: called,
-    };
+    const unnamed = text.slice(start, end).replace(name, "").trim();
+    const identity = [path, parents.at(-1)?.at, unnamed].join();
+    return { path, name, words: wordsOf(unnamed), identity, skips, asserts: canFail(body), calls: called };
   });
   const shared = wordsOf(
     found.map((test, i) => text.slice(found[i - 1]?.end ?? 0, test.start)).join(" ") + text.slice(found.at(-1)?.end),
@@ -114,7 +118,8 @@ export function takeInventory(path: string, source: string, language: Language):
     const topLevel = functions.some(({ name }) => name === "main")
       ? code
       : code.replace(/\S+/g, (word, at: number) => (owner[at] === -1 ? word : ""));
-    if (canFail(topLevel)) tests.push({ path, name: "", words: shared, skips: fileSkips, asserts: true, calls: [] });
+    if (canFail(topLevel))
+      tests.push({ path, name: "", words: shared, identity: path, skips: fileSkips, asserts: true, calls: [] });
   }
   const helpers = functions.map(({ name, at, end }): [string, boolean] => [
     name,

@@ -36,11 +36,12 @@ const rows: Settings[] = [
     includes: "members|default-members",
     switches: /^(test|autotests|doctest|harness) *= *false/gm,
   },
+  { files: /(^|\/)\.npmrc$/, switches: /^(script-shell *=(?!.*(sh|shell|cmd)\b).*|ignore-scripts( *= *true)?$)/gm },
   { files: /(^|\/)go\.work$/, includes: "use" },
   { files: /(^|\/)pnpm-workspace\.yaml$/, includes: "packages" },
 ];
 const makefile = /(^|\/)(GNUm|M|m)akefile$/;
-const runScript = /(^|\/)((run[_-]?)?tests?|check)\.sh$/;
+const runScript = /(^|\/)((run[_-]?)?tests?|check|ci)\.sh$/;
 const notTests =
   /node_modules|\b(dist|build|coverage|venv|git|tox|target|vendor|fixtures?|[dD]efault\w*|configDefaults)\b/;
 
