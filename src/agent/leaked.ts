@@ -49,8 +49,9 @@ export function recoverLeakedCalls(
   };
 
   const narrated = NARRATED_CALL.exec(proseOf(text))?.[1];
-  if (FENCED_CALL.test(text) || (narrated && findTool(tools, narrated)))
+  if (FENCED_CALL.test(text) || (narrated && findTool(tools, narrated))) {
     return isWanted(text, messages) ? reply : rejected;
+  }
   let readTo = 0;
   for (const start of startsIn(text, tools)) {
     if (start < readTo) continue;

@@ -118,8 +118,9 @@ export function takeInventory(path: string, source: string, language: Language):
     const topLevel = functions.some(({ name }) => name === "main")
       ? code
       : code.replace(/\S+/g, (word, at: number) => (owner[at] === -1 ? word : ""));
-    if (canFail(topLevel))
+    if (canFail(topLevel)) {
       tests.push({ path, name: "", words: shared, identity: path, skips: fileSkips, asserts: true, calls: [] });
+    }
   }
   const helpers = functions.map(({ name, at, end }): [string, boolean] => [
     name,
