@@ -1,4 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { onDisk, shownPath, statOf } from "../changes/byte-path.js";
 import type { ObjectStore } from "../changes/object-store.js";
 import { bearsOnTests, isTestFile, reviewTests } from "../checks/weakening/review.js";
@@ -26,7 +27,15 @@ export async function reviewChangedTests(
   const files = relevant
     .filter((change) => !isUnknown(change) && typeOf(change.before) !== "link")
     .map((change) => ({ path: name(change), before: texts.get(change.before?.blob), after: textNow(change.path) }));
-  const { weakenings, testsChanged } = reviewTests(files);
+  // A deleted test file counts as moved to an unchanged copy of it in the same folder.
+  const deleted = relevant.filter(({ path }) => !statOf(path));
+  const lost = new Set(deleted.flatMap(({ before }) => texts.get(before?.blob) ?? []));
+  const copies = [...new Set(deleted.map(({ path }) => dirname(path)))]
+    .filter((folder) => statOf(folder)?.isDirectory())
+    .flatMap((folder) => readdirSync(onDisk(folder), "latin1").map((entry) => join(folder, entry)))
+    .filter((path) => !oldest.has(path) && isTestFile(shownPath(workspace, path)) && lost.has(textNow(path) ?? ""))
+    .map((path) => ({ path: shownPath(workspace, path), after: textNow(path) }));
+  const { weakenings, testsChanged } = reviewTests([...files, ...copies]);
 
   // Without its old text, all that can be told of a test file is that it has changed or gone.
   const unknown = relevant.filter((change) => isUnknown(change) && isTestFile(name(change)));

@@ -33,13 +33,8 @@ export function readArguments(line: string): { filters: string[]; targets: strin
   );
   const first = words.findIndex((word) => runner.test(word));
   const targets = words.filter((word, i) => {
-    if (
-      /^[-$>&\d]|^(run|discover)$/.test(word) ||
-      takesValue.test(words[i - 1] ?? "") ||
-      filter.test(words[i - 1] ?? "")
-    ) {
-      return false;
-    }
+    const previous = words[i - 1] ?? "";
+    if (/^[-$>&\d]|^(run|discover)$/.test(word) || takesValue.test(previous) || filter.test(previous)) return false;
     return i > first || (i === first && /\.\w+$/.test(word) && !word.includes("node_modules"));
   });
   return { filters, targets };

@@ -62,16 +62,8 @@ function entries(text: string, keys: string | undefined): string[] {
     plain.lastIndex = key.lastIndex;
     const end = pairs.get(key.lastIndex) ?? key.lastIndex + (plain.exec(text)?.[0].length ?? 0);
     const value = text.slice(key.lastIndex, end);
-    if (match[1]) {
-      found.push(
-        keys === "addopts"
-          ? value
-          : (value
-              .replace(/["']|^[[(]|[\])]$/g, " ")
-              .match(/[^\s,]{2,}|\w/g)
-              ?.join("\n") ?? "nothing"),
-      );
-    }
+    const items = value.replace(/["']|^[[(]|[\])]$/g, " ").match(/[^\s,]{2,}|\w/g);
+    if (match[1]) found.push(keys === "addopts" ? value : (items?.join("\n") ?? "nothing"));
     key.lastIndex = end;
   }
   return found.flatMap((value) => value.split("\n"));
