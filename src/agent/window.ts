@@ -11,6 +11,8 @@ import { roomForHistory, roomForSummaryRequest, TokenBudget } from "./token-budg
 
 /** Below this, nearly any model has room, and the catalogue is not worth a request. */
 const LOOK_UP_AT = 8000;
+const USUAL_WINDOW = 128_000;
+const LARGEST_WINDOW = 10_000_000;
 const MAX_REFUSALS = 3;
 
 export interface WindowSetup {
@@ -35,10 +37,14 @@ export class ContextWindow {
     this.budget = new TokenBudget(setup.override, setup.maxTokens);
   }
 
-  /** The window in tokens. Infinity if `size` is too small for the window to be worth looking up. */
-  async tokens(size: number, signal: AbortSignal): Promise<number> {
+  /**
+   * The window in tokens. Infinity if `size` is too small for the window to be worth looking up. A window that is only
+   * guessed always holds the `required` tokens, so that it is the host which refuses, and not the guess.
+   */
+  async tokens(size: number, required: number, signal: AbortSignal): Promise<number> {
     if (this.budget.limit < Infinity) return this.budget.limit;
-    return size > LOOK_UP_AT ? this.setup.model.window(signal) : Infinity;
+    if (size <= LOOK_UP_AT) return Infinity;
+    return (await this.setup.model.window(signal)) ?? Math.min(Math.max(USUAL_WINDOW, required * 2), LARGEST_WINDOW);
   }
 
   async complete(request: Omit<ModelRequest, "messages">, signal: AbortSignal): Promise<Reply> {
@@ -65,7 +71,7 @@ export class ContextWindow {
   private async makeRoom(round: number, refusal: Overflow | undefined, signal: AbortSignal): Promise<void> {
     const { model, history, emit, frame } = this.setup;
     const before = this.budget.size(frame + tokensIn(history.messages));
-    const window = await this.tokens(before, signal);
+    const window = await this.tokens(before, frame + tokensIn(history.messages.filter(isPrompt)), signal);
     if (!refusal && !this.budget.needsCompaction(before, window)) return;
 
     const capacity = this.budget.capacity(window);

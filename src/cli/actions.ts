@@ -20,7 +20,9 @@ type ActionName = keyof typeof ACTIONS;
 const models =
   (free: boolean): List =>
   async (_, client, { signal }) => {
-    const data = (await client.catalogue.fetch(signal)).filter((model) => model.free === free);
+    const data = (await client.catalogue.fetch(signal))
+      .filter((model) => model.free === free)
+      .map(({ id, tools, context_length }) => ({ id, free, tools, context_length }));
     return { data, rows: () => data.map(({ id }) => [id]) };
   };
 

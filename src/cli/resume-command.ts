@@ -1,3 +1,4 @@
+import { SECRET_HEADER } from "../config/host.js";
 import { Secrets } from "../config/secrets.js";
 import { flagOf, OPTIONS } from "../options/table.js";
 import type { RunResult } from "../run/result.js";
@@ -13,6 +14,7 @@ export function resumeCommand({ error, session_id }: RunResult, typed: TypedFlag
   const words = typed
     .filter(([name]) => OPTIONS[name].resume === undefined)
     .flatMap(([name, value]) => {
+      if (name === "header" && SECRET_HEADER.test(String(value))) value = String(value).replace(/:(?!.*\$\{).*/, ": …");
       if (typeof value === "string") return [flagOf(name), quote(value)];
       return value ? flagOf(name) : negated(name);
     });

@@ -8,8 +8,7 @@ import type { Folders } from "./folders.js";
 
 export const KEY_VARIABLES = ["OPENROUTER_API_KEY", "TAVILY_API_KEY", "AGENT_LOOP_API_KEY"];
 
-const AUTH_FIELDS = { OPENROUTER_API_KEY: "apiKey", TAVILY_API_KEY: "tavilyApiKey" } as const;
-type KeyName = keyof typeof AUTH_FIELDS;
+const AUTH_FIELDS: Record<string, string> = { OPENROUTER_API_KEY: "apiKey", TAVILY_API_KEY: "tavilyApiKey" };
 
 export interface KeySources {
   env: Env;
@@ -53,7 +52,7 @@ export async function readDotenv(workspace: string, emit: Emit): Promise<Dotenv>
   }
 }
 
-export async function findKey(name: KeyName, sources: KeySources): Promise<string | undefined> {
+export async function findKey(name: string, sources: KeySources): Promise<string | undefined> {
   const { env, dotenv, bare } = sources;
   const [local, user] = authFiles(sources);
   return (
@@ -64,9 +63,9 @@ export async function findKey(name: KeyName, sources: KeySources): Promise<strin
   );
 }
 
-async function keyInAuthFile(path: string, name: KeyName): Promise<string | undefined> {
-  if (!isFile(path)) return undefined;
+async function keyInAuthFile(path: string, name: string): Promise<string | undefined> {
   const field = AUTH_FIELDS[name];
+  if (field === undefined || !isFile(path)) return undefined;
   const yaml = await import("yaml");
   // A line pasted from a web page may bring no-break spaces.
   const document = yaml.default.parseDocument(readText(path).replaceAll("\u00a0", " "));
@@ -91,13 +90,16 @@ async function keyInAuthFile(path: string, name: KeyName): Promise<string | unde
   return key.trim() || undefined;
 }
 
-export function missingKey(sources: KeySources): RunError {
+export function missingKey(variable: string, sources: KeySources): RunError {
+  if (!AUTH_FIELDS[variable]) {
+    return startError("missing_key", `${variable} is not set.`, "Set it to this provider's key.");
+  }
   const { workspace, bare } = sources;
   const [local, user] = authFiles(sources);
   const places = ["OPENROUTER_API_KEY", `apiKey: in ${local}`, `apiKey: in ${user}`, join(workspace, ".env")];
   return startError(
     "missing_key",
     `No OpenRouter key in any of: ${places.join("; ")}.${bare ? " (--bare skips the workspace's files.)" : ""}`,
-    "Get one at https://openrouter.ai/keys, or point --base-url at a local server.",
+    "Get one at https://openrouter.ai/keys, or choose another host with --provider or --base-url.",
   );
 }

@@ -1,8 +1,43 @@
 import type { ErrorKind } from "../core/endings.js";
 
+export const PROVIDER_NAMES = [
+  "openrouter",
+  "openai",
+  "azure",
+  "anthropic",
+  "gemini",
+  "groq",
+  "mistral",
+  "deepseek",
+  "xai",
+  "together",
+  "cerebras",
+  "ollama",
+  "llamacpp",
+  "vllm",
+  "lmstudio",
+] as const;
+export type ProviderName = (typeof PROVIDER_NAMES)[number];
+export type ProtocolName = "chat" | "responses";
+
 /** How one kind of host differs from another. */
 export interface HostProfile {
+  /** Absent if each user has an address of their own. */
+  baseUrl?: string;
   keyVariable: string;
+  /** It works with no key. */
+  keyIsOptional?: boolean;
+  /** A header that carries the key, beside `Authorization`. */
+  keyHeader?: string;
+  headers?: Record<string, string>;
+  /** The default is chat. */
+  protocol?: ProtocolName;
+  /** The default is `max_tokens`. */
+  maxTokensField?: "max_completion_tokens";
+  /** Optional fields of a request that it refuses. */
+  refusedFields?: string[];
+  /** It refuses a user message straight after a tool's result. */
+  needsReplyAfterResults?: boolean;
   /** It has OpenRouter's additions: their request fields, free models and a quota. */
   openRouterApi?: boolean;
   /** It may drop part of a long prompt without saying so. */
@@ -16,6 +51,7 @@ export interface HostProfile {
 }
 
 export const OPENROUTER: HostProfile = {
+  baseUrl: "https://openrouter.ai/api/v1",
   keyVariable: "OPENROUTER_API_KEY",
   openRouterApi: true,
   reasoningFields: ["reasoning_details"],
@@ -26,10 +62,12 @@ export const OPENROUTER: HostProfile = {
   },
 };
 
+/** What is assumed of a host that is known only by its address. */
 export const OTHER_HOST: HostProfile = {
   keyVariable: "AGENT_LOOP_API_KEY",
+  keyIsOptional: true,
   mayCutPrompts: true,
   joinsUserTurns: true,
-  reasoningFields: ["reasoning_content"],
+  reasoningFields: ["reasoning_content", "reasoning"],
   hints: {},
 };

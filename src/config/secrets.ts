@@ -21,10 +21,14 @@ export class Secrets {
   learn(variables: Env): void {
     for (const [name, value] of Object.entries(variables)) {
       // Line by line, because paging and line numbers take a PEM key apart.
-      for (const line of secretLines(name, value)) {
-        if (!this.known.some((secret) => secret.value === line)) this.known.push({ name, value: line });
-      }
+      for (const line of secretLines(name, value)) this.add(name, line);
     }
+  }
+
+  /** Takes `value` for a secret whatever it looks like, unless it is so short that any text could hold it. */
+  add(name: string, value: string): void {
+    if (value.length < 6 || this.known.some((secret) => secret.value === value)) return;
+    this.known.push({ name, value });
     this.known.sort((a, b) => b.value.length - a.value.length);
   }
 

@@ -22,3 +22,11 @@ export function parseJson(text: string): unknown {
 
 /** Matches one JSON string literal, so that a scan can step over it. An unclosed one runs to the end, in linear time. */
 export const JSON_STRING = /"[^"\\]*(?:\\[^]?[^"\\]*)*"?/.source;
+
+/** JSON text with no half of a surrogate pair, which strict hosts refuse even when it is escaped. */
+export function wellFormedJson(value: unknown): string {
+  const text = JSON.stringify(value);
+  // JSON.stringify escapes a surrogate only if it stands alone, and a replacer makes it several times slower.
+  if (!text.includes("\\ud")) return text;
+  return JSON.stringify(value, (_, item: unknown) => (typeof item === "string" ? item.toWellFormed() : item));
+}

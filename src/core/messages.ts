@@ -61,3 +61,8 @@ export const callsOf = (message: Message | undefined): ToolCall[] =>
 
 export const instructionsOf = (message: Message): string[] =>
   (message.role !== "assistant" && message.instructions) || [];
+
+export const isPdf = ({ type }: Attachment): boolean => type === "application/pdf";
+
+export const hasPdf = (messages: readonly Message[]): boolean =>
+  messages.some((message) => message.role === "user" && message.attachments?.some(isPdf));

@@ -38,8 +38,8 @@ export interface Reply {
 
 export interface Model {
   complete(request: ModelRequest, signal: AbortSignal): Promise<Reply>;
-  /** The context window in tokens. May cost a request. */
-  window(signal: AbortSignal): Promise<number>;
+  /** The context window in tokens, if the host lists it. May cost a request. */
+  window(signal: AbortSignal): Promise<number | undefined>;
 }
 
 /** The host refused a request as too large, and perhaps said by how much. */

@@ -47,7 +47,7 @@ export function makeLayer(assignments: Assignment[], source: Source): Layer {
     if (value === undefined) throw source.error(`${source.label(name)} takes ${type.expects}.`);
     assign(layer, name, value);
   }
-  for (const name of OPTION_NAMES.filter((name) => isChosen(layer, name))) {
+  for (const name of OPTION_NAMES.filter((name) => isChosen(layer, name) && OPTIONS[name].choice !== "host")) {
     const all = alternativesTo(name);
     if (all.some((other) => other !== name && isChosen(layer, other))) {
       throw source.error(`Only one of ${listOf(all.map((each) => source.label(each)))} can be given.`);

@@ -2,7 +2,7 @@ import { realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Env } from "../config/env.js";
 import { type Folders, userFolders } from "../config/folders.js";
-import { chooseHost, type Host, withKey } from "../config/host.js";
+import { chooseHost, type Host, hostHeaders, isOpenRouter } from "../config/host.js";
 import { findKey, type KeySources, readDotenv } from "../config/keys.js";
 import { Secrets } from "../config/secrets.js";
 import { usageError } from "../core/endings.js";
@@ -24,6 +24,8 @@ export interface BaseConfig extends Options, KeySources {
   bare: boolean;
   folders: Folders;
   host: Host;
+  /** For every request to the host. */
+  headers: Record<string, string>;
   proxies: Proxies;
   secrets: Secrets;
 }
@@ -49,10 +51,10 @@ export async function resolveBase(layers: Layers, emit: Emit, needsKey: boolean)
   const workspace = realFolder(options.cwd, "The workspace");
   const { values: dotenv, assignments } = await readDotenv(workspace, emit);
   const sources = { env, workspace, dotenv, bare: options.bare ?? false, folders: userFolders(env) };
-  const keyless = chooseHost(options, env);
-  const host = needsKey ? await withKey(keyless, sources) : keyless;
+  const host = await chooseHost(options, sources, needsKey);
   const secrets = new Secrets({ [host.profile.keyVariable]: host.key }, env, dotenv, ...assignments);
-  return { ...options, ...sources, host, secrets, proxies: proxiesIn(env) };
+  const headers = hostHeaders(host, options.header ?? [], env, secrets);
+  return { ...options, ...sources, host, headers, secrets, proxies: proxiesIn(env) };
 }
 
 export async function resolveConfig(layers: Layers, emit: Emit, signal: AbortSignal): Promise<Config> {
@@ -79,9 +81,9 @@ export async function resolveConfig(layers: Layers, emit: Emit, signal: AbortSig
   };
 }
 
-function chooseModel({ model, interactive, baseUrl }: Options): string {
-  if (model) return model;
-  if (interactive && baseUrl === undefined) return RECOMMENDED[0];
+function chooseModel(options: Options): string {
+  if (options.model) return options.model;
+  if (options.interactive && isOpenRouter(options)) return RECOMMENDED[0];
   throw usageError(
     "No model is chosen.",
     "Pass -m or set AGENT_LOOP_MODEL; agent-loop --list-free-models shows free ones.",

@@ -1,3 +1,4 @@
+import { PROVIDER_NAMES } from "../config/profiles.js";
 import * as value from "./values.js";
 
 /** One option. Its name gives its flag: `maxRounds` is `--max-rounds`. */
@@ -14,8 +15,11 @@ export interface Option {
   default?: unknown;
   /** Where it can be given, if not in both the flags and the library. */
   only?: "cli" | "library" | "environment";
-  /** Options of one choice are alternatives: a layer may name one, and that replaces what earlier layers named. */
-  choice?: "tools" | "session";
+  /**
+   * A layer that names an option of a choice replaces all that earlier layers named of it. It may name only one, except
+   * that a host can have both a provider and a URL.
+   */
+  choice?: "tools" | "session" | "host";
   /**
    * What becomes of it when a session is resumed. `saved`: the session keeps it. `enforced`: once on, it stays on.
    * `dropped`: it served one run. Any other option is repeated in the printed command that resumes a run.
@@ -65,7 +69,15 @@ const MODEL = {
     argument: "a,b",
     help: "where to go on when a model is congested, down or withdrawn",
   },
+  provider: {
+    type: value.oneOf(...PROVIDER_NAMES),
+    argument: "name",
+    variable: "AGENT_LOOP_PROVIDER",
+    choice: "host",
+    help: "openrouter (default), openai, anthropic, gemini, ollama and more",
+  },
   baseUrl: {
+    choice: "host",
     type: value.url,
     argument: "url",
     variable: "AGENT_LOOP_BASE_URL",
@@ -76,6 +88,18 @@ const MODEL = {
     argument: "effort",
     help: "none, minimal, low, medium, high, xhigh, max or default",
   },
+  temperature: {
+    type: value.numberThat("a number from 0 to 2", (number) => number >= 0 && number <= 2),
+    argument: "n",
+    help: "from 0 to 2",
+  },
+  protocol: {
+    type: value.oneOf("chat", "responses"),
+    argument: "name",
+    help: "chat or responses, in place of the provider's",
+  },
+  extraBody: { type: value.requestFields, argument: "JSON", help: "fields to merge into every request" },
+  header: { type: value.headers, argument: "Name: value", help: "a header for every request; ${VAR} is expanded" },
   openRouterBaseUrl: { type: value.url, variable: "OPENROUTER_BASE_URL", only: "environment" },
 } as const satisfies Rows;
 

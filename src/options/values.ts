@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../core/json.js";
+import { isObject, type JsonObject, parseJson } from "../core/json.js";
 import type { CustomTool } from "../core/tools.js";
 
 /** What an option's value may be. `Given` is its type in the library, and `Value` its type once checked. */
@@ -101,6 +101,29 @@ export const commands: ValueType<string[] | false, string | string[] | false> = 
     const list = oneOrMore.parse(value);
     return list?.every((command) => command.trim() !== "") ? list : undefined;
   },
+};
+
+export const headers: ValueType<string[], string | string[]> = {
+  ...oneOrMore,
+  expects: 'a header like "Name: value"',
+  parse(value) {
+    const list = oneOrMore.parse(value);
+    const isHeader = (line: string): boolean =>
+      /^\s*[\w-]+\s*:/.test(line) &&
+      !/^\s*(host|connection|content-length|transfer-encoding|keep-alive|upgrade|expect)\s*:/i.test(line);
+    return list?.every(isHeader) ? list : undefined;
+  },
+};
+
+export const requestFields: ValueType<JsonObject[], JsonObject | string> = {
+  expects: "a JSON object that does not set model, messages, input or stream",
+  parse(value) {
+    const fields = isText(value) ? parseJson(value) : value;
+    return isObject(fields) && !["model", "messages", "input", "stream"].some((name) => name in fields)
+      ? [fields]
+      : undefined;
+  },
+  repeatable: true,
 };
 
 export const schemaSource: ValueType<string | JsonObject> = {

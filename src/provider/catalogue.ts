@@ -12,11 +12,13 @@ export interface ModelInfo {
   free: boolean;
   tools: boolean;
   context_length: number | null;
+  readsFiles?: boolean;
+  /** The mean of its published benchmark scores, or 0. */
+  score?: number;
 }
 
 const DAY_MS = 86_400_000;
 const LOOK_UP_MS = 5000;
-const UNLISTED_WINDOW = 128_000;
 
 /** A host's models, sorted by slug, and kept on disk for a day. */
 export class Catalogue {
@@ -43,11 +45,11 @@ export class Catalogue {
     return models;
   }
 
-  async windowOf(slug: string, signal: AbortSignal): Promise<number> {
+  async find(slug: string, signal: AbortSignal): Promise<ModelInfo | undefined> {
     const models = await abortable((this.known ??= this.lookUp()), signal);
-    // These suffixes choose a route, and are not in the catalogue.
-    const id = slug.replace(/:(nitro|floor|exacto|online)$/, "");
-    return models.find((model) => model.id === id)?.context_length ?? UNLISTED_WINDOW;
+    // These suffixes choose a route, and are not in the catalogue. Gemini lists its models below "models/".
+    const id = slug.replace(/:(nitro|floor|exacto|online)(?=:|$)|@preset\/.*/g, "");
+    return models.find((model) => model.id === id || model.id === `models/${id}`);
   }
 
   /** One short try, since a run can do without: an overflow refusal tells the window too. */
@@ -95,18 +97,25 @@ export const looksFree = (slug: string): boolean => slug.endsWith(":free") || sl
 function parseModel(entry: JsonObject): ModelInfo {
   const id = asString(entry.id);
   const { prompt = 0, completion = 0 } = asObject(entry.pricing);
-  // OpenRouter, its serving provider (which may offer less), Groq, vLLM, llama.cpp.
+  // OpenRouter, its serving provider (which may offer less), Groq, vLLM, Mistral, Anthropic, llama.cpp.
   const windows = [
     entry.context_length,
     asObject(entry.top_provider).context_length,
     entry.context_window,
     entry.max_model_len,
+    entry.max_context_length,
+    entry.max_input_tokens,
     asObject(entry.meta).n_ctx,
   ]
     .map((value) => asNumber(value) ?? 0)
     .filter((tokens) => tokens > 0);
+  const scores = Object.values(asObject(asObject(entry.benchmarks).artificial_analysis)).filter(
+    (score) => typeof score === "number",
+  );
   return {
     id,
+    readsFiles: asArray(asObject(entry.architecture).input_modalities).includes("file"),
+    score: scores.reduce((sum, score) => sum + score / scores.length, 0),
     // Zero token prices alone prove nothing: some such models bill for each song or clip.
     free: looksFree(id) && Number(prompt) === 0 && Number(completion) === 0,
     tools: asArray(entry.supported_parameters).includes("tools"),

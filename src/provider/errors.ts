@@ -2,18 +2,19 @@ import type { ErrorKind } from "../core/endings.js";
 import { asNumber, asObject, asString, isObject, type JsonObject, parseJson } from "../core/json.js";
 import { oneLine } from "../core/text.js";
 import { HostFailure, type Remedy, RETRY, STOP } from "./failure.js";
-import { sizesIn } from "./overflow.js";
+import { exceedsMinuteAllowance, isOverflow, sizesIn } from "./overflow.js";
 
 const DAY_MS = 86_400_000;
 
 // Each alternative is a phrase that some host really sends.
 const NO_TOOLS = /requires --jinja|enable-auto-tool-choice|tool-call-parser|support tool use|not support tools/i;
-const OVERFLOW =
-  /context[_ ]length|context window|context[_ ]size|prompt (is )?too long|input token count|too many tokens|reduce the length of the messages|maximum prompt length|too large for model|request_too_large/i;
-const SIGNATURE = /signature.{0,20}thinking|thinking.{0,40}signature|thought.?signature/i;
+const NO_CREDIT =
+  /insufficient[_ ](quota|balance|credit|funds)|credit balance|(no|any|all available|out of|enough) credits?|spend(ing)? limit|balance.{0,20}(low|exhausted|insufficient)|billing.{0,20}(hard.limit|not.active|disabled)|recharge|usage limit.{0,40}(reached|regain)|"code":"?1308/i;
+const REGION =
+  /(country|region|territory|location).{0,40}(not |un)(supported|available|allowed)|((not |un)(supported|available|allowed)|blocked).{0,30}(country|region|territory|location)/i;
 const UNKNOWN_MODEL = /not a valid model|model_not_found|model .{0,100}(not found|does not exist)/i;
 const REFUSAL = /content_policy|content_filter|"refusal"|moderation|flagged/i;
-const DAILY = /per[-_ ]day|_daily\b/i;
+const DAILY = /per[-_ ]?day|_daily\b|daily (quota|limit)/i;
 const PER_MINUTE = /per[-_ ]min/i;
 /** A 5xx may quote the model or ask for patience about "too many tokens", so only these count in one. */
 const CERTAIN_OVERFLOW = /maximum context length is|exceed_context_size|context_length_exceeded|prompt is too long/i;
@@ -43,12 +44,25 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
   const reason = reasonIn(error) || `HTTP ${status}.`;
   const { after, reset } = retryTimes({ ...asObject(metadata.headers), ...headers });
   const failure = (kind: ErrorKind, remedy: Remedy = STOP, at?: number): HostFailure =>
-    new HostFailure(kind, reason, remedy, at);
+    Object.assign(new HostFailure(kind, reason, remedy, at), { evidence });
 
   if (NO_TOOLS.test(evidence)) return failure("no_tool_support");
   if (error.code === "tool_use_failed") return failure("bad_tool_call", { do: "tell_model" });
+  // Checked first, since hosts give these the status of a bad request, a refusal or a rate limit.
+  if (
+    status >= 400 &&
+    status < 500 &&
+    status !== 402 &&
+    NO_CREDIT.test(evidence) &&
+    !/free-models-per/.test(evidence)
+  ) {
+    return failure("no_credit");
+  }
+  if ([400, 403, 451].includes(status) && REGION.test(evidence)) return failure("config");
+  if (status === 413 || (status === 429 && exceedsMinuteAllowance(reason))) {
+    return failure("context_overflow", { do: "compact", ...sizesIn(error, reason) });
+  }
   if (status === 429) {
-    if (/insufficient_quota/.test(evidence)) return failure("no_credit");
     if (CONGESTED.test(evidence) && !/free-models-per/.test(evidence)) {
       return failure("provider_busy", { do: "wait" }, after ?? reset);
     }
@@ -64,7 +78,7 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
   }
   if (status === 401 || /API key not valid/.test(reason)) return failure("invalid_key");
   if (status === 403) return failure(/key limit|budget|resets_at/i.test(evidence) ? "no_credit" : "refused");
-  if ((status >= 500 ? CERTAIN_OVERFLOW : OVERFLOW).test(evidence)) {
+  if (status >= 500 ? CERTAIN_OVERFLOW.test(evidence) : isOverflow(evidence, reason)) {
     return failure("context_overflow", { do: "compact", ...sizesIn(error, reason) });
   }
   // llama.cpp, just started: a large model takes longer than the retries would last.
@@ -74,8 +88,6 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
     return new HostFailure("config", `The host redirects to ${asString(headers.location)}; use that address.`, STOP);
   }
   if (/data policy/i.test(evidence)) return failure("data_policy");
-  if (SIGNATURE.test(evidence)) return failure("bad_request", { do: "drop_reasoning" });
-  if (/max_tokens.*max_completion_tokens/.test(reason)) return failure("bad_request", { do: "rename_max_tokens" });
   if (REFUSAL.test(evidence)) return failure("refused");
   if (/tool_choice|requested parameters|support .*input/.test(evidence)) {
     return failure("bad_request", { do: "switch_model" });
@@ -102,7 +114,9 @@ function reasonIn(error: JsonObject): string {
   const { raw } = asObject(error.metadata);
   const inner = typeof raw === "string" ? (parseJson(raw) ?? raw) : raw;
   const cause = inner ? asString(errorIn(inner).message) || JSON.stringify(inner) : "";
-  const message = asString(error.message) || asString(asObject(error.detail).error) || asString(error.detail);
+  // A server that validates its requests gives an object or a list in place of a message.
+  const given = error.message ?? asObject(error.detail).error ?? error.detail ?? "";
+  const message = typeof given === "string" ? given : JSON.stringify(given);
   const parts = cause && message === "Provider returned error" ? [cause] : [message, cause];
   const text = parts.filter(Boolean).join(": ");
   const reason = oneLine(text.trimStart().startsWith("<") ? text.replace(/<[^>]*>/g, " ") : text, 600);

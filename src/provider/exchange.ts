@@ -1,8 +1,8 @@
 import { timeLimit, within } from "../core/abort.js";
 import { RunError } from "../core/endings.js";
 import { isObject, parseJson } from "../core/json.js";
-import { formatSeconds } from "../core/text.js";
-import type { HttpResponse } from "../system/http.js";
+import { formatSeconds, oneLine } from "../core/text.js";
+import { bodyText, type HttpResponse } from "../system/http.js";
 import type { Connection } from "./connection.js";
 import { classify } from "./errors.js";
 import { HostFailure, RETRY, STOP } from "./failure.js";
@@ -43,7 +43,7 @@ export async function exchange(
     const response = await connection.send(path, body, stall.signal);
     headers = response.headers;
     if (/json|html/.test(String(response.headers["content-type"]))) {
-      readWhole(await response.body.text(), reply);
+      readWhole(await bodyText(response), reply);
     } else {
       await readStream(response, reply, () => {
         stall.restart();
@@ -62,6 +62,7 @@ export async function exchange(
   if (reply.error !== undefined) {
     throw classify(200, parseJson(connection.secrets.mask(JSON.stringify({ error: reply.error }))), headers);
   }
+  if (reply.refusal) throw new HostFailure("refused", `The model refused: ${oneLine(reply.refusal, 600)}`, STOP);
   if (reply.finish === "filtered") throw new HostFailure("refused", "A content filter cut the reply.", STOP);
   if (reply.finish === "broken") throw new HostFailure("provider_busy", "The provider failed mid-reply.", RETRY);
   if (!reply.finish) throw new HostFailure("provider_busy", "The reply ended before its finish.", RETRY);

@@ -9,8 +9,6 @@ export type Remedy =
   /** Wait it out, for as long as the round's allowance lasts. */
   | { do: "wait" }
   | { do: "lower_max_tokens"; to: number }
-  | { do: "rename_max_tokens" }
-  | { do: "drop_reasoning" }
   /** This model cannot take the request, but another might. */
   | { do: "switch_model" }
   | { do: "compact"; window?: number; requested?: number }
@@ -22,6 +20,9 @@ export const RETRY: Remedy = { do: "retry", times: 4 };
 
 /** One failed request. */
 export class HostFailure extends Error {
+  /** The host's whole error as JSON text, which may name a field that its message does not. */
+  evidence = "";
+
   constructor(
     readonly kind: ErrorKind,
     reason: string,
@@ -53,7 +54,7 @@ function hintFor(kind: ErrorKind, { profile }: Host): string {
     no_tool_support:
       "Use a model that can call tools; start llama.cpp with --jinja, vLLM with --enable-auto-tool-choice.",
     data_policy: "Allow this model's providers at https://openrouter.ai/settings/privacy, or pass another with -m.",
-    config: "Check the base URL and the proxy settings.",
+    config: "Check the base URL and the proxy settings, and that the host serves your region.",
     refused: "Reword the task, or pass another model with -m.",
     context_overflow: "Send less input, lower --max-tokens if it is set, or pass a model with a larger window with -m.",
     empty_reply: "Run it again, or pass another model with -m.",

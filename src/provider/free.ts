@@ -30,8 +30,23 @@ export function ownModels(folders: Folders): string[] {
   );
 }
 
-/** The free models that can call tools: the user's, then the recommended, then the rest. */
+/** The free models that can call tools: the user's, then the recommended, then the rest, the most able first. */
 export function freeModels(catalogue: ModelInfo[], folders: Folders): string[] {
-  const usable = catalogue.filter(({ free, tools }) => free && tools).map(({ id }) => id);
+  const usable = catalogue
+    .filter(({ free, tools }) => free && tools)
+    .sort(mostAbleFirst)
+    .map(({ id }) => id);
   return [...new Set([...ownModels(folders), ...RECOMMENDED, ...usable])].filter((slug) => usable.includes(slug));
 }
+
+const SMALL_BILLIONS = 12;
+
+/** The size that a slug states, as in "-26b-a4b". A model that states none is rarely small. */
+const billions = ({ id }: ModelInfo): number => Number(/[-_/]e?(\d+(?:\.\d+)?)b\b/i.exec(id)?.[1] ?? 30);
+const isSmall = (model: ModelInfo): number => Number(billions(model) <= SMALL_BILLIONS);
+
+const mostAbleFirst = (a: ModelInfo, b: ModelInfo): number =>
+  isSmall(a) - isSmall(b) ||
+  (b.score ?? 0) - (a.score ?? 0) ||
+  billions(b) - billions(a) ||
+  (b.context_length ?? 0) - (a.context_length ?? 0);

@@ -1,18 +1,23 @@
+import type { ProtocolName } from "../config/profiles.js";
 import { sleep } from "../core/abort.js";
 import type { Emit } from "../core/events.js";
+import { hasPdf, note } from "../core/messages.js";
 import type { Model, ModelRequest, Reply } from "../core/model.js";
 import { formatBytes, formatSeconds } from "../core/text.js";
 import { amend } from "./amend.js";
+import { chatProtocol } from "./chat/chat-protocol.js";
 import type { CostLimit } from "./cost-limit.js";
 import { exchange, Stall } from "./exchange.js";
 import { HostFailure } from "./failure.js";
 import { Fallbacks } from "./fallback.js";
 import type { HostClient } from "./host-client.js";
 import { emptiness, silentCut } from "./inspect.js";
-import type { WireSettings } from "./protocol.js";
+import type { RequestOptions, WireSettings } from "./protocol.js";
+import { requestBody } from "./request-body.js";
 import { RetryPolicy } from "./retry-policy.js";
 
 const LONG_WAIT_MS = 30_000;
+const ASK_AGAIN = note("Your reply was empty. Go on with the task, or give your answer.");
 
 export interface ModelSetup {
   /** The model, then its fallbacks. */
@@ -24,8 +29,9 @@ export interface ModelSetup {
   stallMs: number;
   /** When the run times out, in epoch milliseconds. */
   deadline?: number;
-  effort?: string;
-  maxTokens?: number;
+  request: RequestOptions;
+  /** The user's choice. */
+  protocol?: ProtocolName;
 }
 
 /** A model on a host that may misbehave: each request is tried until it yields a whole reply or cannot. */
@@ -43,14 +49,13 @@ export class HostedModel implements Model {
     return this.wire.model;
   }
 
-  window(signal: AbortSignal): Promise<number> {
-    return this.setup.client.catalogue.windowOf(this.name, signal);
+  async window(signal: AbortSignal): Promise<number | undefined> {
+    return (await this.setup.client.catalogue.find(this.name, signal))?.context_length ?? undefined;
   }
 
   async complete(request: ModelRequest, signal: AbortSignal): Promise<Reply> {
     const { emit, client, deadline } = this.setup;
     const policy = new RetryPolicy(deadline);
-    const triedRemedies = new Set<string>();
     for (;;) {
       const attempt = await this.attempt(request, signal);
       if (!(attempt instanceof HostFailure)) return attempt;
@@ -58,9 +63,13 @@ export class HostedModel implements Model {
       const { kind, message: reason, remedy } = failure;
       if (remedy.do === "tell_model") return { text: "", calls: [], cut: false, promptTokens: 0, rejection: reason };
 
-      const next = this.fallbacks.after(this.name, failure, request.messages.length === 1 && !request.aside);
-      const amended = !next && !triedRemedies.has(remedy.do) && amend(this.wire, failure, request);
-      triedRemedies.add(remedy.do);
+      const amended = amend(this.wire, failure, request);
+      const next = amended
+        ? undefined
+        : this.fallbacks.after(this.name, failure, request.messages.length === 1 && !request.aside);
+      if (kind === "empty_reply" && request.messages.at(-1)?.role === "tool") {
+        request = { ...request, messages: [...request.messages, ASK_AGAIN] };
+      }
       const wait = next || amended ? 0 : policy.delayAfter(failure);
       if (wait === undefined) throw failure.final(`Could not get a reply from ${this.name}.`, client.connection.host);
 
@@ -83,24 +92,32 @@ export class HostedModel implements Model {
   }
 
   private wireFor(model: string): WireSettings {
-    const { client, sessionId, effort, maxTokens } = this.setup;
-    return {
-      model,
-      profile: client.connection.host.profile,
-      sessionId,
-      effort,
-      maxTokens,
-      maxTokensField: "max_tokens",
-      stripped: new WeakSet(),
+    const { client, sessionId, request, protocol } = this.setup;
+    const { profile } = client.connection.host;
+    const { maxTokensField, refusedFields, needsReplyAfterResults } = profile;
+    const dialect = client.dialects.get(model) ?? {
+      protocol: protocol ?? profile.protocol,
+      maxTokensField,
+      refusedFields,
+      needsReplyAfterResults,
     };
+    return { ...request, ...dialect, model, profile, sessionId, stripped: new WeakSet() };
   }
 
   private async attempt(request: ModelRequest, signal: AbortSignal): Promise<Reply | HostFailure> {
     const { emit, client, costLimit, stallMs } = this.setup;
-    const { connection, protocol } = client;
+    const { connection } = client;
+    const { wire } = this;
+    const protocol =
+      wire.protocol === "responses"
+        ? (await import("./responses/responses-protocol.js")).responsesProtocol
+        : chatProtocol;
+    if (wire.profile.openRouterApi && hasPdf(request.messages)) {
+      wire.readsFiles = (await client.catalogue.find(this.name, signal))?.readsFiles;
+    }
     signal.throwIfAborted();
     costLimit?.beforeRequest();
-    const body = protocol.encode(request, this.wire);
+    const body = requestBody(protocol, request, wire);
     const builder = protocol.decoder(this.wire);
     const showText = (): void => {
       const text = builder.takeText();
@@ -138,7 +155,15 @@ export class HostedModel implements Model {
     showText();
     const empty = emptiness(reply, builder.finish);
     if (empty) return empty;
-    costLimit?.afterReply(builder.usage);
+    if (builder.usage.cost_usd === null) costLimit?.costIsUnknown(reply.calls.length === 0, emit);
+    const { maxTokensField, refusedFields, needsReplyAfterResults, noFormat } = wire;
+    client.dialects.set(this.name, {
+      protocol: wire.protocol,
+      maxTokensField,
+      refusedFields,
+      needsReplyAfterResults,
+      noFormat,
+    });
     return reply;
   }
 }

@@ -3,7 +3,7 @@ import { asNumber, type JsonObject } from "../core/json.js";
 const NUMBER = "(\\d[\\d,]*)";
 const pattern = (...forms: string[]): RegExp => new RegExp(forms.join("|").replaceAll("N", NUMBER));
 
-// In the words of OpenRouter and vLLM, llama.cpp, Anthropic, Gemini, xAI and Mistral.
+// In the words of OpenRouter and vLLM, llama.cpp, Anthropic, Gemini, xAI, Mistral, OpenAI and Together.
 const WINDOW = pattern(
   "context length is (?:only )?N",
   "context size \\(N",
@@ -11,9 +11,12 @@ const WINDOW = pattern(
   "allowed \\(N",
   "prompt length is N",
   "with N maximum",
+  "[Ll]imit(?::| of| is)? N",
+  "(?:length|window) of N",
 );
 const REQUESTED = pattern(
-  "requested (?:about )?N",
+  "[Rr]equested:? (?:about )?N",
+  "[Ii]nput length \\(?N",
   "request \\(N",
   "N tokens >",
   "token count \\(N",
@@ -33,4 +36,26 @@ export function sizesIn(error: JsonObject, reason: string): Sizes {
     window: asNumber(error.n_ctx) || find(WINDOW),
     requested: asNumber(error.n_prompt_tokens) || find(REQUESTED),
   };
+}
+
+const NAMED =
+  /context[_ ](length|window|size)|input token count|too many tokens|reduce the length of|maximum prompt length|request_too_large/i;
+const TOO_MUCH =
+  /exceed|too (long|large|big|many)|(longer|larger|greater|more) than|over the|must be (<=|less)|must have less|does not fit|range of input length/i;
+const WHAT_WAS_SENT =
+  /\b(inputs?|prompt|context|conversation|messages?|request|payload|sequence)\b.{0,80}\b(tokens?|length|size|long|large|big)\b|\btokens?\b.{0,80}\b(input|prompt|limit|model|maximum)\b/i;
+/** The fault is in one field, such as the output limit or a tool's name, so compacting would not help. */
+const ONE_FIELD = /max_?\w*_?tokens|(output|completion) tokens|\b(name|id|description|tools?|schema|image)\b/i;
+
+/** Whether a refusal says, in any words, that the conversation is too large. */
+export function isOverflow(evidence: string, reason: string): boolean {
+  if (NAMED.test(evidence)) return true;
+  const namesInput = /\b(inputs?|prompt)\b.{0,12}(tokens|length|is too)/i.test(reason);
+  return TOO_MUCH.test(reason) && WHAT_WAS_SENT.test(reason) && (namesInput || !ONE_FIELD.test(reason));
+}
+
+/** One request is larger than a whole minute's allowance of tokens, so no wait would let it through. */
+export function exceedsMinuteAllowance(reason: string): boolean {
+  const { window = Infinity, requested = 0 } = sizesIn({}, reason);
+  return /token/i.test(reason) && (requested > window || /request (is )?too large/i.test(reason));
 }

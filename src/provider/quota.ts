@@ -15,7 +15,7 @@ export interface Quota {
 
 export async function fetchQuota(connection: Connection, signal: AbortSignal): Promise<Quota> {
   if (!connection.host.profile.openRouterApi) {
-    throw usageError("Only OpenRouter reports a quota.", "Leave out --base-url and AGENT_LOOP_BASE_URL.");
+    throw usageError("Only OpenRouter reports a quota.", "Pass --provider openrouter.");
   }
   const key = asObject((await get(connection, "key", "Could not get the key's quota.", signal)).data);
   const free = asObject(key.free_model_daily_requests);

@@ -14,6 +14,8 @@ export type Finish = "whole" | "calls" | "cut" | "filtered" | "broken";
 export abstract class ReplyBuilder {
   finish?: Finish;
   error?: unknown;
+  /** The model's words, if it declined in a field of its own. */
+  refusal = "";
   usage: Usage = { ...NO_USAGE, requests: 1 };
   hasUsage = false;
   served?: Served;

@@ -1,18 +1,22 @@
 import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { isObject, parseJson } from "../core/json.js";
+import { EndlessBody, MAX_BODY_BYTES } from "../system/http.js";
 import type { ReplyBuilder } from "./reply-builder.js";
 
 /** Feeds the bytes of a server-sent event stream to a reply. */
 export class EventStream {
   /** `[DONE]` has come. */
   done = false;
+  private bytesSinceEvent = 0;
   private readonly decoder = new StringDecoder("utf8");
   private readonly parser = createParser({ onEvent: ({ data, event }) => this.onEvent(data, event) });
 
   constructor(private readonly reply: ReplyBuilder) {}
 
   write(bytes: Buffer): void {
+    this.bytesSinceEvent += bytes.length;
+    if (this.bytesSinceEvent > MAX_BODY_BYTES) throw new EndlessBody();
     this.parser.feed(this.decoder.write(bytes));
   }
 
@@ -22,6 +26,7 @@ export class EventStream {
   }
 
   private onEvent(data: string, event: string | undefined): void {
+    this.bytesSinceEvent = 0;
     if (this.done || data.trim() === "") return;
     this.done = data.trim() === "[DONE]";
     if (this.done) return;

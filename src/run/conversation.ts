@@ -158,8 +158,8 @@ export class Conversation {
       sessionId: this.id,
       stallMs: config.stallSeconds * 1000,
       deadline,
-      effort: config.reasoning,
-      maxTokens,
+      request: { effort: config.reasoning, maxTokens, temperature: config.temperature, extraBody: config.extraBody },
+      protocol: config.protocol,
     });
     emit({
       type: "start",
@@ -181,7 +181,9 @@ export class Conversation {
       maxTokens,
       refitTask,
     });
-    const message = refitTask(await window.tokens(task.tokens + tokensIn(history.messages), signal));
+    const message = refitTask(
+      await window.tokens(task.tokens + tokensIn(history.messages), temp ? 0 : frame + task.tokens, signal),
+    );
     const reverted = this.recorder.runs.at(-1)?.reverted ?? [];
     this.recorder.begin(settingsOf(config), task.title);
     history.closeOpenCalls();

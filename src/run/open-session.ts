@@ -27,10 +27,11 @@ export async function openSession(
   try {
     const saved = session?.saved?.runs.at(-1);
     const withSession = { ...layers, session: saved && handedDown(saved, layers) };
-    if (saved?.settings.otherHost && mergeLayers(withSession).baseUrl === undefined) {
+    const options = mergeLayers(withSession);
+    if (saved?.settings.otherHost && !options.provider && !options.baseUrl) {
       throw usageError(
         "This session was held with another host, and would now go to OpenRouter.",
-        "Pass --base-url or set AGENT_LOOP_BASE_URL.",
+        "Pass --provider or --base-url.",
       );
     }
     return { session, config: resolved ?? (await resolveConfig(withSession, emit, signal)) };

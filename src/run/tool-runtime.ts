@@ -35,7 +35,10 @@ export async function startToolRuntime(config: Config, http: Http, signal: Abort
   const processes = new Processes();
   const temp = new Temp(config.folders.temp);
   const limits = outputLimits(config);
-  const keyless = without(config.env, (name) => KEY_VARIABLES.includes(name));
+  const keyless = without(
+    config.env,
+    (name) => KEY_VARIABLES.includes(name) || name === config.host.profile.keyVariable,
+  );
   let mcp: McpServers | undefined;
   let shell: Shell | undefined;
   const close = async (): Promise<void> => {

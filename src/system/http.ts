@@ -1,17 +1,17 @@
 // undici's index loads fetch, caches and WebSocket too, which would double start-up time. Its inner files are
-// imported only here, and its version is pinned.
+// imported only here and in proxy.ts, and its version is pinned.
 import type { Dispatcher } from "undici";
 import request from "undici/lib/api/api-request.js";
-import Client from "undici/lib/dispatcher/client.js";
 import Pool from "undici/lib/dispatcher/pool.js";
 import { version } from "../../package.json";
 import { abortable } from "../core/abort.js";
-import { startError } from "../core/endings.js";
 
 export type HttpResponse = Dispatcher.ResponseData;
 
 export interface HttpRequest {
   key?: string;
+  /** By lower-case name. They replace the usual ones. */
+  headers?: Record<string, string>;
   /** JSON text. With it the request is a POST. */
   body?: string;
   signal: AbortSignal;
@@ -20,11 +20,7 @@ export interface HttpRequest {
 // Callers time their own waits, and the connection has to outlive a slow tool.
 const TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 600_000 };
 
-export interface Proxies {
-  httpProxy: string;
-  httpsProxy: string;
-  noProxy: string;
-}
+export type Proxies = Record<"httpProxy" | "httpsProxy" | "noProxy", string>;
 
 export function proxiesIn(env: Readonly<NodeJS.ProcessEnv>): Proxies {
   const variable = (name: string): string => env[name.toLowerCase()] || env[name] || "";
@@ -33,18 +29,42 @@ export function proxiesIn(env: Readonly<NodeJS.ProcessEnv>): Proxies {
   return { httpProxy: proxy("HTTP_PROXY"), httpsProxy: proxy("HTTPS_PROXY"), noProxy: variable("NO_PROXY") };
 }
 
+export const MAX_BODY_BYTES = 64 * 1024 ** 2;
+
+/** A whole body as text. Throws if it goes on past the limit. */
+export async function bodyText({ body }: HttpResponse): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  await new Promise((resolve, reject) => {
+    body.on("end", resolve).on("error", reject);
+    body.on("data", (chunk: Buffer) => {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > MAX_BODY_BYTES) body.destroy(new EndlessBody());
+    });
+  });
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+export class EndlessBody extends Error {
+  constructor() {
+    super("The host's response went on past 64 MB, and was cut off.");
+  }
+}
+
 /** A pool of connections for each origin. A request takes an idle one if there is any, and else opens another. */
 export class Http {
   private readonly dispatchers = new Map<string, Promise<Dispatcher>>();
 
   constructor(private readonly proxies: Proxies) {}
 
-  request(url: URL, { key, body, signal }: HttpRequest): Promise<HttpResponse> {
+  request(url: URL, { key, headers: given, body, signal }: HttpRequest): Promise<HttpResponse> {
     const { origin } = url;
     const headers = {
       "user-agent": `agent-loop/${version}`,
       ...(key && { authorization: `Bearer ${key}` }),
       ...(body && { "content-type": "application/json" }),
+      ...given,
     };
     const path = url.pathname + url.search;
     const options = { origin, path, method: body ? "POST" : "GET", headers, body, signal };
@@ -72,20 +92,8 @@ export class Http {
   }
 
   private async connect(origin: string): Promise<Dispatcher> {
-    if (!this.proxies.httpProxy && !this.proxies.httpsProxy) return new Pool(origin, TIMEOUTS);
-    const { default: ProxyAgent } = await import("undici/lib/dispatcher/env-http-proxy-agent.js");
-    const { default: connect } = await import("undici/lib/api/api-connect.js");
-    try {
-      return new ProxyAgent({
-        ...TIMEOUTS,
-        ...this.proxies,
-        // Most proxies refuse to tunnel plain HTTP, so only HTTPS is tunnelled.
-        proxyTunnel: false,
-        // A tunnel needs the method that undici's index would have added.
-        clientFactory: (url, options) => Object.assign(new Client(url, options), { connect }),
-      });
-    } catch {
-      throw startError("config", "HTTP_PROXY or HTTPS_PROXY is not a proxy URL.", "Write it like http://proxy:3128.");
-    }
+    const hasProxy = this.proxies.httpProxy || this.proxies.httpsProxy;
+    const proxy = hasProxy && (await import("./proxy.js")).proxyFor(new URL(origin), this.proxies, TIMEOUTS);
+    return proxy || new Pool(origin, TIMEOUTS);
   }
 }

@@ -4,6 +4,7 @@ import { messageOf } from "../core/endings.js";
 import { asArray, asObject, asString, type JsonObject, parseJson } from "../core/json.js";
 import { head, oneLine } from "../core/text.js";
 import { ToolError } from "../core/tools.js";
+import { bodyText } from "../system/http.js";
 import { defineTool, type ToolContext } from "./define.js";
 
 const MAX_QUERY_CHARS = 400;
@@ -43,7 +44,7 @@ async function askTavily(
     let [status, text] = [0, ""];
     try {
       const response = await http.request(url, { key: tavilyKey, body, signal: limit.signal });
-      [status, text] = [response.statusCode, await response.body.text()];
+      [status, text] = [response.statusCode, await bodyText(response)];
     } catch (error) {
       signal.throwIfAborted();
       text = messageOf(error);

@@ -5,7 +5,8 @@ import { isPrompt, pinnedPrompts } from "../../src/agent/pinned.js";
 import { tokensIn } from "../../src/agent/size.js";
 import { summarise } from "../../src/agent/summary.js";
 import { classify } from "../../src/provider/errors.js";
-import { requestBody } from "../../src/provider/chat/chat-request.js";
+import { chatProtocol } from "../../src/provider/chat/chat-protocol.js";
+import { requestBody } from "../../src/provider/request-body.js";
 import { faultIn } from "../support/strict.js";
 
 const text = fc
@@ -46,8 +47,9 @@ test("compaction fits, keeps the task and never parts a call from its result", a
       expect(result).toEqual(expect.arrayContaining([...pinned]));
       expect(tokensIn(result) - tokensIn([...pinned])).toBeLessThanOrEqual(room);
       const body = requestBody(
+        chatProtocol,
         { system: "s", tools: [], messages: result },
-        { model: "m", profile: {}, stripped: new WeakSet() },
+        { model: "m", profile: { reasoningFields: [] }, stripped: new WeakSet() },
       );
       expect(faultIn(JSON.parse(body))).toBeUndefined();
     }),

@@ -31,7 +31,9 @@ describe.concurrent("random changes", () => {
     }
     expect(look()).toEqual(before);
     // git cannot apply a binary patch to a file whose line ends it converts.
-    const applied = await w.shell(`echo >.gitattributes; git -c apply.whitespace=nowarn apply ${JSON.parse(ended.stdout).patch}`);
+    const applied = await w.shell(
+      `echo >.gitattributes; git -c apply.whitespace=nowarn apply ${JSON.parse(ended.stdout).patch}`,
+    );
     expect([applied.code, w.has("marker")], applied.stderr).toEqual([0, true]);
   });
 

@@ -1,8 +1,8 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "../../core/json.js";
 import type { Reasoning } from "../../core/messages.js";
-import type { RawCall } from "../../core/model.js";
 import type { WireSettings } from "../protocol.js";
 import { type Finish, ReplyBuilder } from "../reply-builder.js";
+import { addCallDelta, type StreamedCall } from "./chat-calls.js";
 
 const FINISHES: [RegExp, Finish][] = [
   [/^((model_)?length|max_(output_)?tokens|model_context_window_exceeded)$/i, "cut"],
@@ -15,18 +15,17 @@ const FINISHES: [RegExp, Finish][] = [
   [/^(stop(ped|_sequence|_word)?|eos(_token)?|eot|end(_turn|_of_turn)?|completed?|finish(ed)?|done|normal)$/i, "whole"],
 ];
 
+const JOINED_DETAILS: Record<string, string> = { "reasoning.text": "text", "reasoning.summary": "summary" };
+
 const finishOf = (reason: unknown): Finish | undefined => FINISHES.find(([form]) => form.test(asString(reason)))?.[1];
 const isBad = (finish: Finish | undefined): boolean => finish === "cut" || finish === "filtered" || finish === "broken";
 
-interface PartialCall extends RawCall {
-  index?: number;
-}
-
 /** Reads the chunks of a chat completion. */
 export class ChatReply extends ReplyBuilder {
-  protected readonly calls: PartialCall[] = [];
+  protected readonly calls: StreamedCall[] = [];
   private readonly details: JsonObject[] = [];
-  private reasoningContent?: string;
+  /** Reasoning as plain text, by the field that it came in. */
+  private readonly thoughts: Record<string, string> = {};
 
   constructor(private readonly settings: WireSettings) {
     super();
@@ -49,12 +48,17 @@ export class ChatReply extends ReplyBuilder {
     if (choice.finish_reason && !isBad(this.finish)) this.finish = finishOf(choice.finish_reason) ?? "broken";
 
     this.addText(textOf(delta.content));
-    this.progress += (asString(delta.reasoning) || asString(delta.reasoning_content)).length;
-    if (typeof delta.reasoning_content === "string") {
-      this.reasoningContent = (this.reasoningContent ?? "") + delta.reasoning_content;
+    this.refusal += asString(delta.refusal);
+    for (const field of ["reasoning_content", "reasoning"]) {
+      const thought = delta[field];
+      if (typeof thought !== "string") continue;
+      this.thoughts[field] = (this.thoughts[field] ?? "") + thought;
+      this.progress += thought.length;
     }
     for (const detail of asArray(delta.reasoning_details)) this.addDetail(asObject(detail));
-    for (const call of asArray(delta.tool_calls)) this.addCall(asObject(call), choice.delta === undefined);
+    for (const call of asArray(delta.tool_calls)) {
+      this.progress += addCallDelta(this.calls, asObject(call), choice.delta === undefined);
+    }
   }
 
   /** Some hosts send usage twice, so the last one stands. */
@@ -63,48 +67,30 @@ export class ChatReply extends ReplyBuilder {
     this.hasUsage = true;
     const cached =
       asObject(usage.prompt_tokens_details).cached_tokens ?? usage.cached_tokens ?? usage.cache_read_input_tokens;
+    const cost = asNumber(usage.cost);
+    // With the user's own provider key, `cost` is only OpenRouter's fee.
+    const billedToOwnKey = usage.is_byok === true ? asNumber(asObject(usage.cost_details).upstream_inference_cost) : 0;
     this.usage = {
       requests: 1,
       input_tokens: asNumber(usage.prompt_tokens) ?? 0,
       cached_tokens: asNumber(cached) ?? 0,
       output_tokens: asNumber(usage.completion_tokens) ?? 0,
-      cost_usd: asNumber(usage.cost) ?? this.usage.cost_usd,
+      cost_usd: cost === undefined ? this.usage.cost_usd : cost + (billedToOwnKey ?? 0),
     };
   }
 
   private addDetail(detail: JsonObject): void {
     this.progress++;
     const last = this.details.at(-1);
-    // Only text is known to be safe to join; its signature comes in a last fragment of its own.
-    if (detail.type !== "reasoning.text" || last?.type !== detail.type || last.index !== detail.index) {
+    // Only text and summaries are known to be safe to join. A signature comes in a last fragment of its own.
+    const field = JOINED_DETAILS[asString(detail.type)];
+    if (!field || !last || last.type !== detail.type || last.index !== detail.index) {
       this.details.push(detail);
       return;
     }
-    const text = asString(last.text) + asString(detail.text);
+    const joined = asString(last[field]) + asString(detail[field]);
     for (const [name, value] of Object.entries(detail)) last[name] ||= value;
-    last.text = text;
-  }
-
-  private addCall(delta: JsonObject, whole: boolean): void {
-    const { name, arguments: args } = asObject(delta.function);
-    const [id, index] = [asString(delta.id), asNumber(delta.index)];
-    let call = whole ? undefined : this.continued(id, index, asString(name));
-    if (!call) this.calls.push((call = { id, index, name: "", arguments: "" }));
-    const fragment = typeof args === "object" && args !== null ? JSON.stringify(args) : asString(args);
-    this.progress += fragment.length + (call.name ? 0 : asString(name).length);
-    call.id ||= id;
-    call.name ||= asString(name);
-    call.arguments += fragment;
-    if (delta.extra_content) call.reasoning = { extra_content: delta.extra_content };
-  }
-
-  /** The call that a delta continues. Hosts leave out or repeat both ids and indexes. */
-  private continued(id: string, index: number | undefined, name: string): PartialCall | undefined {
-    const call = this.calls.findLast(
-      (call) => (index === undefined || call.index === index) && (id === "" || call.id === id || call.id === ""),
-    );
-    const renamed = call?.name && name && call.name !== name;
-    return renamed ? undefined : call;
+    last[field] = joined;
   }
 
   /** A host gets back only the fields that it sent itself: Groq refuses what DeepSeek requires. */
@@ -112,7 +98,7 @@ export class ChatReply extends ReplyBuilder {
     const { model, profile } = this.settings;
     const sent = {
       reasoning_details: this.details.length > 0 ? this.details : undefined,
-      reasoning_content: this.reasoningContent,
+      ...this.thoughts,
     };
     const fields = Object.fromEntries(
       Object.entries(sent).filter(([name, value]) => value !== undefined && profile.reasoningFields.includes(name)),

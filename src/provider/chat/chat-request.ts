@@ -1,14 +1,20 @@
 import { basename } from "node:path";
-import { asArray, asObject, type JsonObject } from "../../core/json.js";
-import type { AssistantMessage, Attachment, Message, Reasoning } from "../../core/messages.js";
+import { asArray, asObject, type JsonObject, wellFormedJson } from "../../core/json.js";
+import {
+  type AssistantMessage,
+  type Attachment,
+  hasPdf,
+  isPdf,
+  type Message,
+  type Reasoning,
+} from "../../core/messages.js";
 import type { ModelRequest } from "../../core/model.js";
-import { sendsFormat, type WireSettings } from "../protocol.js";
-import { placeToolImages } from "../tool-images.js";
+import { keptReasoning, sendsFormat, type WireSettings } from "../protocol.js";
 
 const CACHE_MARK = { type: "ephemeral" };
 
-export function requestBody(request: ModelRequest, settings: WireSettings): string {
-  const { model, profile, maxTokens, maxTokensField } = settings;
+export function chatRequest(request: ModelRequest, settings: WireSettings): JsonObject {
+  const { model, profile, maxTokens, maxTokensField = "max_tokens" } = settings;
   const tools = request.tools.map(({ name, description, parameters }) => ({
     type: "function",
     function: { name, description, parameters },
@@ -17,14 +23,14 @@ export function requestBody(request: ModelRequest, settings: WireSettings): stri
   const thinks = request.messages.some(
     (message) => keptReasoning(message, settings)?.fields.reasoning_content !== undefined,
   );
-  const history = placeToolImages(request.messages, settings);
+  const history = request.messages;
   const messages = [
     { role: "system", content: request.system },
     ...(profile.joinsUserTurns ? joinUserTurns(history) : history).map((message) =>
       wireMessage(message, settings, thinks),
     ),
   ];
-  return stringify({
+  return {
     model,
     stream: true,
     [maxTokensField]: maxTokens,
@@ -33,28 +39,29 @@ export function requestBody(request: ModelRequest, settings: WireSettings): stri
       ? { type: "json_schema", json_schema: { name: "answer", schema: request.schema } }
       : undefined,
     ...(tools.length > 0 && { tools, tool_choice: request.toolsOff ? "none" : undefined }),
-    messages: profile.openRouterApi && cachesByBlock(model) ? markBlocks(messages) : messages,
-  });
+    messages:
+      profile.openRouterApi && cachesByBlock(model) && mayBeContinued(request) ? markBlocks(messages) : messages,
+  };
 }
 
-/** Strict hosts refuse half a surrogate pair, even an escaped one. */
-const stringify = (value: unknown): string =>
-  JSON.stringify(value, (_, item: unknown) => (typeof item === "string" ? item.toWellFormed() : item));
+function openRouterFields({ model, sessionId, effort, readsFiles }: WireSettings, request: ModelRequest): JsonObject {
+  // A router or a preset may choose Claude too.
+  const mayBeClaude = /^~?anthropic\/|^openrouter\/auto|@preset\//.test(model);
+  return {
+    session_id: sessionId,
+    reasoning: effort && { effort },
+    cache_control: mayBeClaude && mayBeContinued(request) ? CACHE_MARK : undefined,
+    plugins: [
+      // For small windows this is on unless refused, and silently cuts the middle out of the prompt.
+      { id: "context-compression", enabled: false },
+      // For a model that cannot read a PDF itself, the default parser bills by the page.
+      ...(hasPdf(request.messages) && !readsFiles ? [{ id: "file-parser", pdf: { engine: "cloudflare-ai" } }] : []),
+    ],
+  };
+}
 
-const openRouterFields = ({ model, sessionId, effort }: WireSettings, { messages }: ModelRequest): JsonObject => ({
-  session_id: sessionId,
-  reasoning: effort && { effort },
-  cache_control: /^~?anthropic\//.test(model) ? CACHE_MARK : undefined,
-  plugins: [
-    // For small windows this is on unless refused, and silently cuts the middle out of the prompt.
-    { id: "context-compression", enabled: false },
-    // The default PDF parser bills by the page.
-    ...(messages.some(hasPdf) ? [{ id: "file-parser", pdf: { engine: "cloudflare-ai" } }] : []),
-  ],
-});
-
-const isPdf = ({ type }: Attachment): boolean => type === "application/pdf";
-const hasPdf = (message: Message): boolean => message.role === "user" && (message.attachments ?? []).some(isPdf);
+/** Writing to the cache costs extra, and pays only if another request reads it. */
+const mayBeContinued = ({ tools, messages }: ModelRequest): boolean => tools.length > 0 || messages.length > 1;
 
 const openAiFields = ({ effort }: WireSettings): JsonObject => ({
   stream_options: { include_usage: true },
@@ -78,15 +85,12 @@ function joinUserTurns(messages: readonly Message[]): Message[] {
   return joined;
 }
 
-/** Reasoning goes back only to the model that wrote it. */
-const keptReasoning = (message: Message, { model, stripped }: WireSettings): Reasoning | undefined =>
-  message.role === "assistant" && message.reasoning?.model === model && !stripped.has(message)
-    ? message.reasoning
-    : undefined;
-
 function wireMessage(message: Message, settings: WireSettings, thinks: boolean): JsonObject {
   if (message.role === "assistant") {
-    return { ...(thinks && { reasoning_content: "" }), ...wireReply(message, keptReasoning(message, settings)) };
+    return {
+      ...(thinks && { reasoning_content: "" }),
+      ...wireReply(message, keptReasoning(message, settings), settings.profile.reasoningFields),
+    };
   }
   if (message.role === "tool") return { role: "tool", tool_call_id: message.toolCallId, content: message.content };
   const { content, attachments = [] } = message;
@@ -103,17 +107,19 @@ function wirePart(attachment: Attachment): JsonObject {
     : { type: "image_url", image_url: { url } };
 }
 
-function wireReply(message: AssistantMessage, reasoning: Reasoning | undefined): JsonObject {
+function wireReply(message: AssistantMessage, reasoning: Reasoning | undefined, wanted: string[]): JsonObject {
   return {
     role: "assistant",
     content: message.content ?? "",
     tool_calls: message.toolCalls?.map(({ id, name, args, reasoning: own }) => ({
       id,
       type: "function",
-      function: { name, arguments: stringify(args) },
+      function: { name, arguments: wellFormedJson(args) },
       ...(reasoning && own),
     })),
-    ...reasoning?.fields,
+    ...Object.fromEntries(
+      wanted.map((name) => [name, reasoning?.fields[name]] as const).filter(([, value]) => value !== undefined),
+    ),
   };
 }
 

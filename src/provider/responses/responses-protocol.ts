@@ -1,0 +1,1 @@
+export { chatProtocol as responsesProtocol } from "../chat/chat-protocol.js";
