@@ -2,13 +2,16 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { json, refuse } from "./replies.js";
-import { faultIn } from "./strict.js";
+import { asChatRequest, translateReplies } from "./responses.js";
+import { faultIn, faultInResponses } from "./strict.js";
 
 /**
  * A scripted OpenAI-compatible host on loopback, as strict as a real one.
  *
  * `script` is a list of replies whose last repeats, or a function from a request to a reply. `routes` maps other
  * paths to replies. With `window`, a request of more tokens (4 bytes each) is refused.
+ *
+ * One script serves both protocols. A request's `body` is in chat's form, and its `sent` is as it came.
  */
 export async function startHost(script, { models = [], routes = {}, window = Infinity } = {}) {
   const host = { requests: [], others: [], faults: [], overflows: 0, connections: 0 };
@@ -23,11 +26,17 @@ export async function startHost(script, { models = [], routes = {}, window = Inf
     const body = bytes.length > 0 ? JSON.parse(bytes) : undefined;
     const request = { arrived, url, headers, body, bytes: bytes.length, tokens: Math.ceil(bytes.length / 4) };
     const path = new URL(url, "http://host").pathname.replace(/^\/v1/, "");
-    if (path !== "/chat/completions") {
+    request.sent = body;
+    request.protocol = path in routes ? undefined : { "/chat/completions": "chat", "/responses": "responses" }[path];
+    if (!request.protocol) {
       host.others.push(request);
       return ({ "/models": json({ data: models }), ...routes }[path] ?? refuse(404, "Not found"))(response, request);
     }
-    const fault = faultIn(body);
+    if (request.protocol === "responses") {
+      request.body = asChatRequest(body);
+      translateReplies(response);
+    }
+    const fault = (request.protocol === "responses" && faultInResponses(body)) || faultIn(request.body);
     if (fault) {
       host.faults.push(fault);
       return refuse(400, `Strict host: ${fault}`)(response);
