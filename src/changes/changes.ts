@@ -1,7 +1,7 @@
 import { messageOf } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import { applyChanges, type FileChange, isSameState } from "../core/file-change.js";
-import { fromBytePath, namesOf, shownPath, toBytePath } from "./byte-path.js";
+import { fromBytePath, namesOf, shownPath, statOf, toBytePath } from "./byte-path.js";
 import { ObjectStore } from "./object-store.js";
 import { restore } from "./restore.js";
 import { Snapshot, type SnapshotSetup } from "./snapshot.js";
@@ -82,8 +82,10 @@ export class Changes {
 
   /** A file tool is about to write this real path, which may be ignored or outside the roots. */
   async willWrite(path: string): Promise<void> {
-    this.target = toBytePath(path);
-    await this.snapshot?.include(this.target);
+    const file = toBytePath(path);
+    await this.snapshot?.include(file);
+    // Its other hard links change with it.
+    if ((statOf(file)?.nlink ?? 1) === 1) this.target = file;
   }
 
   /** Catches up with a call that was interrupted, and with background jobs if there are any. */

@@ -20,10 +20,19 @@ export class FileTree {
   /** Skipped once, skipped for good: a file must not pass for new because it stopped being ignored. */
   private readonly skipped = new Set<string>();
 
+  /** Skipped paths by `identityOf`. */
+  private readonly skippedByIdentity = new Map<string, string>();
+
   constructor(private readonly skips: (path: string, stats: Stats) => boolean) {}
 
   has(path: string): boolean {
     return this.stamps.has(path);
+  }
+
+  /** The skipped path that this file or folder had, if it has been moved from one. */
+  movedFrom(stats: Stats): string | undefined {
+    const path = this.skippedByIdentity.get(identityOf(stats));
+    return path !== undefined && statOf(path)?.ino !== stats.ino ? path : undefined;
   }
 
   /** Starts to follow a path, which need not exist, and all that is below it. */
@@ -61,11 +70,14 @@ export class FileTree {
       const names = this.skipped.has(folder) ? [] : this.namesIn(folder);
       for (const name of names) {
         const path = `${folder === "/" ? "" : folder}/${name}`;
-        if (name === ".git" || this.stamps.has(path) || this.skipped.has(path)) continue;
+        if (this.stamps.has(path) || this.skipped.has(path)) continue;
         const stats = statOf(path);
         if (!stats) continue;
-        if (this.skips(path, stats)) {
-          this.skipped.add(path);
+        // Something that was moved is followed even if it is ignored here too, so that it can be moved back.
+        const isSkipped = name === ".git" || this.skips(path, stats);
+        if (isSkipped) this.skipped.add(path);
+        if (isSkipped && !this.movedFrom(stats)) {
+          this.skippedByIdentity.set(identityOf(stats), path);
           continue;
         }
         this.stamps.set(path, stampOf(stats));
@@ -87,6 +99,9 @@ export class FileTree {
     return [];
   }
 }
+
+/** An inode's number is used again once it is free, so its age is needed too. */
+const identityOf = ({ ino, birthtimeMs, mtimeMs }: Stats): string => `${ino} ${birthtimeMs || mtimeMs}`;
 
 /**
  * The change time cannot be set back; size and inode cover file systems that keep only whole seconds. A folder that

@@ -79,3 +79,10 @@ export function exactBlob(
   const unchanged = entry && Math.abs(entry.ctimeMs - ctimeMs) < 0.001 && entry.size === size && ctimeMs < indexTimeMs;
   return unchanged && blobSizes.get(entry.blob) === size ? entry.blob : undefined;
 }
+
+/** The commit and the branch that are checked out. Empty outside a repository, and before its first commit. */
+export const readHead = (folder: string, env: Env): Promise<string> =>
+  git(["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"], { cwd: folder, env: withoutGitVariables(env) }).then(
+    (head) => head.trim().split("\n").join(" on "),
+    () => "",
+  );

@@ -104,7 +104,11 @@ export class Snapshot {
     const toSave: [string, Stats][] = [];
     await look((path, stats) => {
       if (!stats || this.isOutput(stats) || isSpecial(stats)) return void states.set(path, undefined);
-      const state = { ...stateOf(stats), blob: knownBlob?.(path, stats) };
+      const state = {
+        ...stateOf(stats),
+        blob: knownBlob?.(path, stats),
+        movedFrom: states === this.original ? undefined : this.tree.movedFrom(stats),
+      };
       states.set(path, state);
       if (!isSaved(state)) toSave.push([path, stats]);
     });
@@ -130,5 +134,8 @@ export function outputTest(): (stats: Stats) => boolean {
 
 const isSpecial = (stats: Stats): boolean => !stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink();
 
-export const stateOf = ({ mode, uid, gid }: Stats): FileState =>
-  uid === OWN_UID ? { mode } : { mode, owner: [uid, gid] };
+export const stateOf = (stats: Stats): FileState => ({
+  mode: stats.mode,
+  inode: stats.nlink > 1 && stats.isFile() ? stats.ino : undefined,
+  owner: stats.uid === OWN_UID ? undefined : [stats.uid, stats.gid],
+});

@@ -4,6 +4,10 @@ export interface FileState {
   mode: number;
   /** The git object that holds a file's bytes or a link's target. Absent if they could not be saved. */
   blob?: string;
+  /** Only of a file with several hard links, which has to be written in place. */
+  inode?: number;
+  /** The ignored path that it was moved from. Nothing of that is saved, so it has to be moved back. */
+  movedFrom?: string;
   /** User and group, if the user is not the one that agent-loop runs as. */
   owner?: [uid: number, gid: number];
 }

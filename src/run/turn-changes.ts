@@ -6,6 +6,7 @@ import type { Outcome } from "../agent/loop.js";
 import { Changes, type ChangesSetup } from "../changes/changes.js";
 import { gitignorePatterns } from "../changes/ignore-rules.js";
 import { keepPatch, patchOf } from "../changes/patch.js";
+import { readHead } from "../changes/repository.js";
 import { startError } from "../core/endings.js";
 import { type FileChange, touchesFile, typeOf } from "../core/file-change.js";
 import { someOf } from "../core/text.js";
@@ -26,6 +27,7 @@ export interface TurnChangesSetup extends Pick<ChangesSetup, "storeFolder" | "ke
 export class TurnChanges {
   readonly changes: Changes;
   private readonly protectedPatterns: Ignore;
+  private headAtStart = "";
 
   constructor(
     private readonly setup: TurnChangesSetup,
@@ -55,6 +57,7 @@ export class TurnChanges {
     const { atomic, protect } = this.setup.config;
     if (!atomic && !protect?.length) return;
     await this.changes.begin(this.turn.signal);
+    if (atomic) this.headAtStart = await this.head();
     if (protect?.length && !this.changes.hadAny((path) => this.protects(fromBytePath(path)))) {
       this.warn("--protect matches no file that is there now.");
     }
@@ -136,6 +139,9 @@ export class TurnChanges {
 
   private async rollBack(): Promise<void> {
     const { all, store } = this.changes;
+    if (this.headAtStart && this.headAtStart !== (await this.head())) {
+      this.warn(`The run made a commit or changed the branch, which is not put back. HEAD was ${this.headAtStart}.`);
+    }
     if (all.length === 0 || !store) return;
     const { workspace, folders } = this.setup.config;
     const patch = keepPatch(await patchOf(all, store, workspace), folders);
@@ -147,6 +153,10 @@ export class TurnChanges {
     const failed = await this.changes.revert(changes);
     if (failed.length > 0) this.warn(`These could not be put back: ${someOf(failed)}.`);
     return this.changes.names(changes).filter((name) => !failed.includes(name));
+  }
+
+  private head(): Promise<string> {
+    return readHead(this.setup.config.workspace, this.setup.runtime.env);
   }
 
   private warn(message: string): void {

@@ -80,6 +80,12 @@ export const undo = (conversation: Undoable, emit: Emit): Promise<void> =>
     );
     conversation.recorder.add({ type: "undo", run, files, patch });
     emit({ type: "reverted", files, patch });
+    if (!conversation.recorder.runs[run]?.ending) {
+      emit({
+        type: "warning",
+        message: "That run was killed. If a call was still running, what it changed is not put back.",
+      });
+    }
     if (failed.size === 0) return;
     const left = someOf([...failed].map((path) => shownPath(workspace, path)));
     throw cannot(

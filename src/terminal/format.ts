@@ -23,7 +23,7 @@ export function fold(text: string, width: number): string {
 }
 
 export const formatReverted = ({ files, patch }: { files: string[]; patch?: string }): string =>
-  `Put back: ${someOf(files) || "folders"}.${patch ? `\nThe work is kept as a patch: ${patch}` : ""}`;
+  `Put back: ${someOf(files) || "no file"}.${patch ? `\nThe work is kept as a patch: ${patch}` : ""}`;
 
 export function formatUsage({ input_tokens, output_tokens, cached_tokens, cost_usd }: Usage): string {
   const parts = [`tokens: in ${input_tokens}`, `out ${output_tokens}`];

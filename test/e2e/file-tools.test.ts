@@ -229,6 +229,6 @@ describe.concurrent("searching", () => {
   });
 
   test("a tool that was not offered never runs", async () => {
-    expect((await agent([sh("touch ran"), say("ok")], ["--build"])).has("ran")).toBe(false);
+    expect((await agent([sh("touch ran"), say("ok")], ["--plan"])).has("ran")).toBe(false);
   });
 });

@@ -109,6 +109,35 @@ describe.concurrent("--undo and --diff", () => {
     expect([(await w.shell("rm -rf .git; agent --undo")).code, w.read("a")]).toEqual([0, "old\n"]);
   });
 
+  test.for([
+    "mv .env env.bak",
+    "mv data old; echo more >>a",
+    "mv web app",
+    "mv lib lib2",
+    "echo new >>linked",
+    "mv .env a",
+  ])("`%s` loses no ignored file, history or link", async (command) => {
+    const w = await world([run(command), GIVE_UP], {
+      files: { ...files, ".gitignore": ".env\ndata/\n", ".env": "1", "data/x": "2", "web/.env": "3", "lib/c": "4" },
+    });
+    await w.shell("git -C lib init -q; ln a linked");
+    const before = describeTree(w.cwd);
+    expect((await w.shell("agent -m m -p x --build; agent --undo")).code).toBe(0);
+    expect([describeTree(w.cwd), statSync(`${w.cwd}/linked`).nlink > 1 || command.endsWith(" a")]).toEqual([
+      before,
+      true,
+    ]);
+  });
+
+  test.for([
+    [[], 0],
+    [["--build"], 2],
+  ])("after a later run with %j that changed nothing, --undo is exit %i", async ([args, code]) => {
+    const ended = await agent([run("echo new >a"), say("ok")], ["--build"], { files });
+    await ended.run([...TASK, ...args]);
+    expect([(await ended.run(["--undo"])).code, ended.read("a")]).toEqual([code, code ? "new\n" : "old\n"]);
+  });
+
   test("in a hook, git's variables lead nowhere near the user's index", async () => {
     const w = await world([run("echo new >a"), GIVE_UP], { files });
     await w.shell("git init -q; git add .");
@@ -183,6 +212,12 @@ describe.concurrent("--atomic", () => {
       { files },
     );
     expect([ended.code, ended.read("a")]).toEqual([code, "new\n"]);
+  });
+
+  test("a commit is not taken back, and the user is told", async () => {
+    const commit = "git -c user.name=t -c user.email=t@example.com commit -qam x";
+    const w = await world([sh(`echo new >a; ${commit}`), GIVE_UP], { files });
+    expect((await w.shell(`git init -q; git add .; ${commit}; agent -m m -p x --atomic`)).stderr).toContain("HEAD was");
   });
 
   test("a file past the limit is exit 2 before any request, unless it is ignored", async () => {

@@ -36,7 +36,7 @@ const rows: Settings[] = [
     includes: "members|default-members",
     switches: /^(test|autotests|doctest|harness) *= *false/gm,
   },
-  { files: /(^|\/)\.npmrc$/, switches: /^(script-shell *=(?!.*(sh|shell|cmd)\b).*|ignore-scripts( *= *true)?$)/gm },
+  { files: /(^|\/)\.npmrc$/, switches: /^script-shell *=(?!.*(sh|shell|cmd)\b).*/gm },
   { files: /(^|\/)go\.work$/, includes: "use" },
   { files: /(^|\/)pnpm-workspace\.yaml$/, includes: "packages" },
 ];

@@ -55,7 +55,8 @@ const reader = (name: string, roams: boolean): ToolDefinition =>
         const type = mediaTypeOf(start);
         if (type?.startsWith("image/")) return await readImage(file, file_path, type);
         total = await scanLines(await utf8Chunks(file, file_path, start), { wants, visit }, signal);
-        context.seenFiles.set(path, markOf(stats));
+        // Only a page that reaches the end counts, or a rewrite would drop the rest unseen.
+        if (first + page.lines.length > total) context.seenFiles.set(path, markOf(stats));
       } finally {
         await file.close();
       }

@@ -18,7 +18,9 @@ export function rewrite({ path, bytes, mark }: OldFile, content: string, context
     return messages().some((message) => message.role === "user" && message.content.includes(block));
   };
   if (mark && old !== "" && old !== content && seenFiles.get(path) !== mark && !wasAttached()) {
-    const fault = seenFiles.has(path) ? "It has changed since you saw it" : "It exists, and you have not read it";
+    const fault = seenFiles.has(path)
+      ? "It has changed since you saw it"
+      : "It exists, and you have not read it to its end";
     seenFiles.set(path, mark);
     const next = old.length > SHOWN_CHARS ? "Read it first." : `It holds:\n${old}`;
     throw new ToolError(`${fault}. Edit it, or write it again with all that should stay. ${next}`);

@@ -41,8 +41,8 @@ export async function changeFile(
     } catch (error) {
       throw new ToolError(`Nothing was written. ${explainFileError(error, shown).message}`);
     }
-    // An edit does not show the model what someone else has changed since it looked.
-    if (mayCreate || (seenFiles.get(path) ?? old.mark) === old.mark) seenFiles.set(path, markOf(statSync(path)));
+    // An edit does not show the model the rest of the file.
+    if (mayCreate || seenFiles.get(path) === old.mark) seenFiles.set(path, markOf(statSync(path)));
   } finally {
     release?.();
   }
