@@ -129,6 +129,13 @@ const TOOLS = {
     resume: "enforced",
     help: "confine commands and file tools: no network, no writes elsewhere (Linux)",
   },
+  allowNetwork: { type: value.onOff, help: "give sandboxed commands the network" },
+  allow: {
+    type: value.oneOrMore,
+    argument: "pattern",
+    resume: "saved",
+    help: "run only such commands, as in 'git log *'",
+  },
   mcpConfig: { type: value.text, argument: "file", help: "add the tools of these MCP servers" },
   verify: {
     type: value.commands,

@@ -6,6 +6,7 @@ export interface Settings {
   build?: boolean;
   plan?: boolean;
   tools?: string[];
+  allow?: string[];
   /** Its `--verify` commands, which a resumed run owes unless this one ended well. */
   verify?: string[];
   sandbox?: boolean;

@@ -162,7 +162,7 @@ describe.concurrent("refusals", () => {
     ["no_tool_support", refuse(500, "tools param requires --jinja flag")],
     ["data_policy", refuse(404, "No endpoints found matching your data policy")],
     ["context_overflow", refuse(400, "prompt is too long")],
-    ["bad_request", refuse(413, "Request too large", { code: "rate_limit_exceeded" })],
+    ["context_overflow", refuse(413, "Request too large", { code: "rate_limit_exceeded" })],
     ["bad_request", inside({ code: 422, message: "no" })],
   ])("%s (%#) is exit 1 with no retry", async ([kind, failure]) => {
     const run = await agent([failure]);

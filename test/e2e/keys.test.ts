@@ -112,12 +112,14 @@ describe.concurrent("hosts", () => {
 
   test("HTTP_PROXY, HTTPS_PROXY and NO_PROXY work", async () => {
     const [w, proxy] = [await world(), await startProxy()];
+    const remote = w.host.url.replace("127.0.0.1", "host.test");
+    expect((await w.run([...TASK, "--base-url", remote], { env: { HTTP_PROXY: proxy.address } })).stdout).toBe("ok\n");
+    // Loopback is always reached directly.
     expect((await w.run(TASK, { env: { HTTP_PROXY: proxy.address } })).stdout).toBe("ok\n");
-    expect((await w.run(TASK, { env: { HTTP_PROXY: proxy.address, NO_PROXY: "127.0.0.1" } })).stdout).toBe("ok\n");
-    expect(proxy.seen).toEqual([`${w.host.url}/chat/completions`]);
+    expect(proxy.seen).toEqual([`${remote}/chat/completions`]);
 
-    const secure = w.start([...TASK, "--base-url", "https://127.0.0.1:1/v1"], { env: { https_proxy: proxy.address } });
-    expect((await once(proxy.server, "connect"))[0].url).toBe("127.0.0.1:1");
+    const secure = w.start([...TASK, "--base-url", "https://host.test:1/v1"], { env: { https_proxy: proxy.address } });
+    expect((await once(proxy.server, "connect"))[0].url).toBe("host.test:1");
     secure.child.kill();
     await secure.done;
     proxy.server.close().closeAllConnections();

@@ -174,7 +174,9 @@ describe.concurrent("limits", () => {
   });
 
   test("--max-cost holds every reply to a cost", async () => {
-    expect((await agent([sh("true", { usage: { cost: 0 } }), say("ok")], ["--max-cost", "1"])).code).toBe(2);
+    expect((await agent([sh("true", { usage: { cost: 0 } }), sh("true"), say("ok")], ["--max-cost", "1"])).code).toBe(
+      2,
+    );
   });
 
   test("--max-cost on a host that reports none is exit 2 before any tool runs", async () => {
