@@ -29,7 +29,7 @@ export async function dispatch(
       const { content, failed, images, instructions } = await abortable(result, signal);
       history.add({ role: "tool", toolCallId: call.id, name: call.name, content, images, instructions });
       emit({ type: "tool_result", round, id: call.id, name: call.name, content, is_error: failed });
-      results.push({ content, failed });
+      results.push({ content, failed, images });
     }
   }
   return results;

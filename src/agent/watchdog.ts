@@ -56,7 +56,7 @@ export class Watchdog {
     const calls = planned.map(({ call }, index) => {
       // A truncation notice names a new file each time.
       const result = results[index]?.content.replace(/^\[truncated: .*$/m, "");
-      return JSON.stringify([call.name, Object.entries(call.args).sort(), result]);
+      return JSON.stringify([call.name, Object.entries(call.args).sort(), result, results[index]?.images]);
     });
     const filesChanged = this.countChanges() > this.changes;
     const learnt = calls.some((call, index) => !results[index]?.failed && !this.seen.has(call));

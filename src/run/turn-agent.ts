@@ -26,6 +26,8 @@ export async function turnAgent(setup: TurnAgentSetup, turn: Turn): Promise<Turn
   const changes = followsChanges(config) ? new (await import("./turn-changes.js")).TurnChanges(setup, turn) : undefined;
   await changes?.begin();
   const context = await toolContext(setup, turn.emit, changes);
+  runtime.mcp?.reportTo(turn.emit);
+  turn.onEnd(() => runtime.mcp?.reportTo(undefined));
   const calls: FinishedCall[] = [];
   const others = [...(runtime.mcp?.tools ?? []), ...config.libraryTools].filter(
     ({ mutates }) => !(config.plan && mutates),
