@@ -1,4 +1,4 @@
-import { homedir } from "node:os";
+import { userInfo } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { type Env, setting } from "./env.js";
 
@@ -27,9 +27,10 @@ export function userFolders(env: Env): Folders {
   };
 }
 
-function systemHome(): string {
+/** The home folder that the system lists for this user, whatever HOME says. */
+export function systemHome(): string {
   try {
-    return homedir();
+    return userInfo().homedir;
   } catch {
     // A container may run as a user whom it does not list. Nothing can be read or written below this path.
     return "/dev/null";

@@ -121,13 +121,13 @@ const TOOLS = {
     argument: "a,b",
     choice: "tools",
     resume: "saved",
-    help: "exactly these tools, or none",
+    help: "exactly these tools, or none; MCP names may hold *",
   },
   addDir: { type: value.texts, argument: "dir", help: "let file tools into this folder too" },
   sandbox: {
     type: value.onOff,
     resume: "enforced",
-    help: "confine commands and file tools: no network, no writes elsewhere (Linux)",
+    help: "confine tools: no network, no home folder, no writes elsewhere (Linux)",
   },
   allowNetwork: { type: value.onOff, help: "give sandboxed commands the network" },
   allow: {

@@ -2,10 +2,12 @@ import { join } from "node:path";
 import { projectEnv } from "../checks/project-env.js";
 import type { Env } from "../config/env.js";
 import { isFile } from "../config/files.js";
+import { systemHome } from "../config/folders.js";
 import { authFiles, KEY_VARIABLES } from "../config/keys.js";
 import { isSecret } from "../config/secrets.js";
 import type { Config } from "../options/resolve.js";
 import type { Http } from "../system/http.js";
+import { foldersFromRepoRoot } from "../system/paths.js";
 import { Processes } from "../system/processes.js";
 import type { Sandbox } from "../system/sandbox.js";
 import { Shell } from "../system/shell.js";
@@ -52,8 +54,10 @@ export async function startToolRuntime(config: Config, http: Http, signal: Abort
       mcp = new McpServers({ workspace, env: keyless, processes, http, secrets });
       await mcp.connect(config.mcpServers, signal);
     }
-    const project = config.toolset.some(({ mutates }) => mutates) ? projectEnv(workspace, keyless) : {};
-    const sandbox = config.sandbox ? await makeSandbox(config, temp, project.PATH ?? keyless.PATH) : undefined;
+    // Under --allow, a checkout must not be able to put its own program first on PATH.
+    const project =
+      config.toolset.some(({ mutates }) => mutates) && !config.allow ? projectEnv(workspace, keyless) : {};
+    const sandbox = config.sandbox ? await makeSandbox(config, temp, { ...keyless, ...project }) : undefined;
     await sandbox?.probe(processes, signal);
     const env = sandbox ? { ...without(keyless, isSecret), PATH: sandbox.trustedPath } : keyless;
     const shown = Math.max(limits.large.size, limits.other.size * 3);
@@ -72,11 +76,21 @@ export async function startToolRuntime(config: Config, http: Http, signal: Abort
   }
 }
 
-async function makeSandbox(config: Config, temp: Temp, path = "/usr/bin:/bin"): Promise<Sandbox> {
+async function makeSandbox(config: Config, temp: Temp, env: Env): Promise<Sandbox> {
   const { Sandbox } = await import("../system/sandbox.js");
   const { workspace, roots, folders } = config;
-  // The second is the one that agent.sh loads.
-  const dotenvs = [join(workspace, ".env"), join(import.meta.dirname, "..", ".env")].filter(isFile);
-  const hidden = [...authFiles(config), folders.state];
-  return new Sandbox({ roots, hidden, blank: dotenvs, temp, path });
+  const ownFolder = join(import.meta.dirname, "..");
+  // agent.sh loads the one in its own folder.
+  const dotenvs = [workspace, ...foldersFromRepoRoot(workspace), ownFolder].map((folder) => join(folder, ".env"));
+  return new Sandbox({
+    roots,
+    homes: [folders.home, systemHome()],
+    // A skill may bring scripts.
+    shown: [folders.config, join(folders.home, ".agents"), ownFolder].map((folder) => join(folder, "skills")),
+    hidden: [...authFiles(config), folders.state],
+    blank: [...new Set(dotenvs)].filter(isFile),
+    network: config.allowNetwork ?? false,
+    temp,
+    env,
+  });
 }

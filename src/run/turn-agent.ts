@@ -3,6 +3,7 @@ import type { FinishedCall, Tool } from "../core/tools.js";
 import type { SchemaGate } from "../gates/schema-gate.js";
 import type { SetAsideInput } from "../gates/unread-input-gate.js";
 import type { Config } from "../options/resolve.js";
+import { chooseMcpTools } from "../options/toolset.js";
 import { EDITORS } from "../tools/builtin.js";
 import { bindTool } from "../tools/define.js";
 import { withInstructions } from "./instructing-tools.js";
@@ -29,7 +30,7 @@ export async function turnAgent(setup: TurnAgentSetup, turn: Turn): Promise<Turn
   runtime.mcp?.reportTo(turn.emit);
   turn.onEnd(() => runtime.mcp?.reportTo(undefined));
   const calls: FinishedCall[] = [];
-  const others = [...(runtime.mcp?.tools ?? []), ...config.libraryTools].filter(
+  const others = [...chooseMcpTools(runtime.mcp?.tools ?? [], config), ...config.libraryTools].filter(
     ({ mutates }) => !(config.plan && mutates),
   );
   const bound = [...config.toolset, ...others].map((tool) => logged(bindTool(tool, context), calls));

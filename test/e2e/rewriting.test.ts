@@ -24,7 +24,7 @@ describe.concurrent("write_file over a file", () => {
 
   test.for([
     ["read", [read], []],
-    ["edited", [edit("a", "b")], []],
+    ["read and edited", [read, edit("a", "b")], []],
     ["attached", [], ["-f", "f"]],
   ])("that was %s goes through, and so does the next", async ([, before, flags]) => {
     const run = await useTools([...before, write("c"), write("d")], {

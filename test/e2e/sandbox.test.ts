@@ -19,6 +19,14 @@ test("where it cannot be enforced, --sandbox is exit 2 before any request", asyn
   expect([run.code, run.host.connections, run.stderr.includes("bubblewrap")]).toEqual([2, 0, true]);
 });
 
+test("where AppArmor blocks it, the hint gives the fix", async () => {
+  const w = await world(undefined, {
+    files: { "../bin/bwrap": "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1" },
+  });
+  const run = await w.shell("chmod +x ../bin/bwrap; PATH=$(dirname $PWD)/bin:$PATH agent -m m -p x --sandbox");
+  expect([run.code, run.stderr]).toEqual([2, expect.stringContaining("apparmor_restrict_unprivileged_userns")]);
+});
+
 describe.skipIf(!installed("bwrap")).concurrent("--sandbox (needs bubblewrap)", () => {
   test("a real npm test passes, and the check is confined too", async () => {
     const project = {
@@ -88,6 +96,63 @@ describe.skipIf(!installed("bwrap")).concurrent("--sandbox (needs bubblewrap)", 
       files: { ...files, top: "seen", "sub/f": "" },
     });
     expect(run.results()[0]).toMatch(/seen.*Read-only/);
+  });
+
+  const home = {
+    "../home/.ssh/id_ed25519": "PRIVATE",
+    "../home/notes": "PRIVATE",
+    "../home/tools/notes": "PRIVATE",
+    "../home/tools/lib/data": "library",
+    "../home/.cargo/credentials.toml": "PRIVATE",
+    "../home/.cargo/registry/crate": "cached",
+    "../home/.npmrc": "registry=http://registry.test/\n//registry.test/:_authToken=PRIVATE\n",
+    "../home/project/f": "mine",
+  };
+
+  test.for(["", "git init -q ~"])("the home folder is hidden, but for what builds need (%j)", async (setup) => {
+    const w = await world(
+      [
+        sh("tool; cat f ~/.npmrc ~/.cargo/registry/crate; grep -rs PRIVATE ~; touch ~/.cargo/registry/x ~/y"),
+        say("ok"),
+      ],
+      { files: home },
+    );
+    await w.shell(`${setup}
+      mkdir ~/tools/bin; printf '#!/bin/sh\\ncat ~/tools/lib/data' >~/tools/bin/tool; chmod +x ~/tools/bin/tool
+      PATH=$HOME:$HOME/tools/bin:$PATH agent -m m -p x --sandbox -C ~/project`);
+    expect(w.results()[0]).toMatch(/\nlibrarymineregistry=\S+\ncachedtouch: .*Read-only file system\n$/);
+    expect(w.has("../home/y")).toBe(false);
+  });
+
+  test("keys stay hidden when the home folder is the workspace", async () => {
+    const run = await agent([sh("grep -rl PRIVATE .ssh .cargo notes"), say("ok")], ["--sandbox", "-C", "../home"], {
+      files: home,
+    });
+    expect(run.results()[0]).toMatch(/^(?!.*id_ed25519$).*^notes$/ms);
+  });
+
+  test("git works in a linked worktree, and a .git file that is made up shows nothing", async () => {
+    const w = await world(({ body }) =>
+      body.messages.length > 2 ? say("ok") : sh("git status --short && git log --format=%s"),
+    );
+    await w.shell(`git init -q ~/main; cd ~/main; git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m First
+      git worktree add -q ~/linked; touch ~/linked/new; mkdir ~/fake; cp ~/linked/.git ~/fake
+      for folder in linked fake; do agent -m m -p x --sandbox -C ~/$folder; done`);
+    expect([w.results(1)[0], w.results(3)[0]]).toEqual([
+      "?? new\nFirst\n",
+      expect.stringContaining("not a git repository"),
+    ]);
+  });
+
+  test("--allow-network reaches the host, with package caches that last for the run and are not the user's", async () => {
+    const script = ({ index, headers }) =>
+      [
+        sh(`: >/dev/tcp/${headers.host.replace(":", "/")} && echo got >~/.cargo/registry/new`),
+        sh("cat ~/.cargo/registry/new; grep -rs PRIVATE ~; true"),
+        say("ok"),
+      ][index];
+    const run = await agent(script, ["--sandbox", "--allow-network"], { files: home });
+    expect([run.results(), run.has("../home/.cargo/registry/new")]).toEqual([["(no output)", "got\n"], false]);
   });
 
   test("masked variables are gone", async () => {

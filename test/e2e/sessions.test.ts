@@ -38,7 +38,7 @@ describe.concurrent("saving", () => {
   });
 
   test("so is a user with no home at all", async () => {
-    const noEntry = 'require("node:os").homedir = () => { throw new Error("uv_os_homedir returned ENOENT"); };';
+    const noEntry = 'require("node:os").userInfo = () => { throw new Error("uv_os_get_passwd returned ENOENT"); };';
     const w = await world(undefined, { files: { "no-entry.cjs": noEntry } });
     const run = await w.shell('env -u HOME node -r ./no-entry.cjs "$CLI" -q -m m -p x');
     expect(run).toMatchObject({ code: 0, stdout: "ok\n", stderr: expect.stringContaining("XDG_STATE_HOME") });

@@ -1,0 +1,71 @@
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { basename, dirname, isAbsolute, join } from "node:path";
+import type { Temp } from "./temp.js";
+
+const words = (text: string): string[] => text.trim().split(/\s+/);
+
+const TOOLCHAINS =
+  words(`.nvm .volta .fnm .local/share/fnm .nodenv .bun/bin .deno/bin .local/share/pnpm .cache/node/corepack
+  .pyenv .local/lib .local/pipx .local/share/pipx .local/share/uv/python .local/share/uv/tools .local/share/virtualenvs .virtualenvs
+  .conda/envs miniconda3 anaconda3 miniforge3 .rustup .cargo/bin sdk .goenv .sdkman .rbenv .rvm .dotnet .asdf .local/share/mise`);
+const TOOLCHAIN_VARIABLES = words(`NVM_DIR VOLTA_HOME PYENV_ROOT VIRTUAL_ENV CONDA_PREFIX RUSTUP_HOME GOROOT JAVA_HOME
+  NODE_EXTRA_CA_CERTS SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE`);
+/** What a program in a `bin` folder looks for beside that folder. */
+const BESIDE_BIN = words("lib lib64 libexec include pyvenv.cfg");
+
+const CACHES =
+  words(`.npm/_cacache .yarn/berry/cache .local/share/pnpm/store .bun/install/cache .cargo/registry .cargo/git
+  go/pkg .m2/repository .gradle/caches .nuget/packages`);
+
+/** These name the registry to install from, and may hold the key to it as well. */
+const SETTINGS =
+  words(`.npmrc .yarnrc .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .cargo/config.toml .config/go/env
+  .gitconfig .config/git/config .config/git/ignore .tool-versions .python-version .config/mise/config.toml`);
+const CREDENTIAL_LINE = /auth(?!or\b)|token|passw|secret|key|header|credential|:\/\/[^/\s]*@/i;
+
+/** Hidden even where the whole home folder is the workspace. */
+const CREDENTIALS =
+  words(`.ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .pypirc .config/gh .config/gcloud
+  .cargo/credentials .cargo/credentials.toml .gem/credentials`);
+
+export interface HomeView {
+  /** Paths that commands may read. */
+  shown: string[];
+  /** Paths at which commands find a private stand-in. */
+  replaced: [path: string, standIn: string][];
+  credentials: string[];
+}
+
+/**
+ * What sandboxed commands get of the home folder. The user's package caches are read-only, since what is planted in one
+ * runs later. With the `network`, installs need to write, so they get empty caches that last for the run.
+ */
+export function homeView(home: string, env: Readonly<NodeJS.ProcessEnv>, network: boolean, temp: Temp): HomeView {
+  const inHome = (names: string[]): string[] => names.map((name) => join(home, name));
+  const programs = (env.PATH ?? "").split(":").filter(isAbsolute);
+  const besidePrograms = programs
+    .filter((folder) => basename(folder) === "bin" && dirname(folder) !== home)
+    .flatMap((folder) => BESIDE_BIN.map((name) => join(dirname(folder), name)));
+  const named = TOOLCHAIN_VARIABLES.flatMap((name) => env[name] ?? []).filter(isAbsolute);
+
+  const emptyCache = (path: string): [string, string] => {
+    const standIn = temp.path("cache");
+    mkdirSync(standIn);
+    return [path, standIn];
+  };
+  const withoutCredentials = (path: string): [string, string] => {
+    const lines = readFileSync(path, "utf8").split("\n");
+    return [path, temp.save("settings", lines.filter((line) => !CREDENTIAL_LINE.test(line)).join("\n"))];
+  };
+  // A cache inside a read-only toolchain has nowhere to be mounted unless it exists.
+  const isMountable = (path: string): boolean =>
+    existsSync(path) || !inHome(TOOLCHAINS).some((folder) => path.startsWith(`${folder}/`) && existsSync(folder));
+  return {
+    shown: [...inHome(TOOLCHAINS), ...programs, ...besidePrograms, ...named, ...(network ? [] : inHome(CACHES))],
+    replaced: [
+      ...inHome(SETTINGS).filter(existsSync).map(withoutCredentials),
+      ...(network ? inHome(CACHES).filter(isMountable).map(emptyCache) : []),
+    ],
+    credentials: inHome(CREDENTIALS),
+  };
+}
