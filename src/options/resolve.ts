@@ -76,7 +76,12 @@ export async function resolveConfig(layers: Layers, emit: Emit, signal: AbortSig
     roots: [workspace, ...addDir.map((folder) => realFolder(folder, "--add-dir", workspace))],
     libraryTools: customTools.length > 0 ? (await import("../tools/custom.js")).customTools(customTools, toolset) : [],
     mcpServers:
-      mcpConfig === undefined ? [] : parseMcpConfig(mcpConfig, await readNamedText(mcpConfig, workspace, signal), env),
+      mcpConfig === undefined
+        ? []
+        : parseMcpConfig(mcpConfig, await readNamedText(mcpConfig, workspace, signal), {
+            ...env,
+            workspaceFolder: workspace,
+          }),
     answerSchema: await answerSchema(options, workspace, signal),
   };
 }

@@ -13,7 +13,7 @@ const NO_CREDIT =
 const REGION =
   /(country|region|territory|location).{0,40}(not |un)(supported|available|allowed)|((not |un)(supported|available|allowed)|blocked).{0,30}(country|region|territory|location)/i;
 const UNKNOWN_MODEL = /not a valid model|model_not_found|model .{0,100}(not found|does not exist)/i;
-const REFUSAL = /content_policy|content_filter|"refusal"|moderation|flagged/i;
+const REFUSAL = /(content|bio|cyber)_policy|content_filter|"refusal"|moderation|flagged/i;
 const DAILY = /per[-_ ]?day|_daily\b|daily (quota|limit)/i;
 const PER_MINUTE = /per[-_ ]min/i;
 /** A 5xx may quote the model or ask for patience about "too many tokens", so only these count in one. */
@@ -27,7 +27,7 @@ const NAMED_STATUSES: [RegExp, number][] = [
   [/payment_required|insufficient_quota/, 402],
   [/permission_denied/, 403],
   [/not_found/, 404],
-  [/invalid_|context_length|content_policy|refusal|tool_use_failed/, 400],
+  [/invalid_|context_length|_policy|refusal|tool_use_failed/, 400],
 ];
 
 /** Reads an error response, or an error inside a 200, of any host. `body` is its JSON or its text. */

@@ -8,7 +8,8 @@ import { placeToolImages } from "./tool-images.js";
 export function requestBody(protocol: Protocol, request: ModelRequest, settings: WireSettings): string {
   const { temperature, refusedFields = [], extraBody = [], needsReplyAfterResults } = settings;
   const placed = placeToolImages(request.messages, settings);
-  const messages = needsReplyAfterResults ? withRepliesAfterResults(placed) : placed;
+  const joined = settings.profile.joinsUserTurns ? joinUserTurns(placed) : placed;
+  const messages = needsReplyAfterResults ? withRepliesAfterResults(joined) : joined;
   const body: JsonObject = { ...protocol.encode({ ...request, messages }, settings), temperature };
   for (const name of refusedFields) delete body[name];
   return wellFormedJson(extraBody.reduce(merge, body));
@@ -20,6 +21,23 @@ const withRepliesAfterResults = (messages: Message[]): Message[] =>
       ? [{ role: "assistant", content: "I have the results." }, message]
       : [message],
   );
+
+/** Many local chat templates refuse two user messages in a row. */
+function joinUserTurns(messages: readonly Message[]): Message[] {
+  const joined: Message[] = [];
+  for (const message of messages) {
+    const last = joined.at(-1);
+    if (last?.role !== "user" || message.role !== "user") joined.push(message);
+    else {
+      joined.splice(-1, 1, {
+        role: "user",
+        content: `${last.content}\n\n${message.content}`,
+        attachments: [last, message].flatMap((each) => each.attachments ?? []),
+      });
+    }
+  }
+  return joined;
+}
 
 /** Objects merge and lists join, so that the user's routing or plugin does not remove ours. */
 function merge(ours: JsonObject, theirs: JsonObject): JsonObject {

@@ -23,12 +23,9 @@ export function chatRequest(request: ModelRequest, settings: WireSettings): Json
   const thinks = request.messages.some(
     (message) => keptReasoning(message, settings)?.fields.reasoning_content !== undefined,
   );
-  const history = request.messages;
   const messages = [
     { role: "system", content: request.system },
-    ...(profile.joinsUserTurns ? joinUserTurns(history) : history).map((message) =>
-      wireMessage(message, settings, thinks),
-    ),
+    ...request.messages.map((message) => wireMessage(message, settings, thinks)),
   ];
   return {
     model,
@@ -65,25 +62,8 @@ const mayBeContinued = ({ tools, messages }: ModelRequest): boolean => tools.len
 
 const openAiFields = ({ effort }: WireSettings): JsonObject => ({
   stream_options: { include_usage: true },
-  reasoning_effort: effort,
+  reasoning_effort: effort === "default" ? undefined : effort,
 });
-
-/** Many local chat templates refuse two user messages in a row. */
-function joinUserTurns(messages: readonly Message[]): Message[] {
-  const joined: Message[] = [];
-  for (const message of messages) {
-    const last = joined.at(-1);
-    if (last?.role !== "user" || message.role !== "user") joined.push(message);
-    else {
-      joined.splice(-1, 1, {
-        role: "user",
-        content: `${last.content}\n\n${message.content}`,
-        attachments: [last, message].flatMap((each) => each.attachments ?? []),
-      });
-    }
-  }
-  return joined;
-}
 
 function wireMessage(message: Message, settings: WireSettings, thinks: boolean): JsonObject {
   if (message.role === "assistant") {
