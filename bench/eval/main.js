@@ -1,44 +1,41 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { execa } from "execa";
 import { CLI, folder, table } from "../measure.js";
 import { chosenPeers } from "../peers.js";
 import { startRelay } from "./relay.js";
+import { COLUMNS, score } from "./score.js";
 import { HALVES } from "./tasks.js";
 
 const option = (value) => ({ type: "string", default: value });
-const { values: flags, positionals: only } = parseArgs({
+const { values: flags, positionals: names } = parseArgs({
   allowPositionals: true,
   options: {
     model: { type: "string", short: "m" },
     "base-url": option(),
     half: option(),
     pi: option(),
+    only: option(),
+    cli: option(CLI),
+    passes: option("1"),
     transcripts: option(),
     seconds: option("300"),
   },
 });
 const key = flags["base-url"] ? process.env.AGENT_LOOP_API_KEY : process.env.OPENROUTER_API_KEY;
-if (!flags.model || !(key || flags["base-url"]) || (flags.half && !HALVES[flags.half])) {
-  console.error(
-    "Usage: npm run eval -- -m MODEL [--base-url URL] [--half tune|report] [--pi COMMAND] [--transcripts DIR] [--seconds N] [TASK…]",
-  );
-  console.error("Without --base-url it needs OPENROUTER_API_KEY.");
-  process.exit(2);
-}
 
 const ours = {
   name: "agent-loop",
   command({ url, env, model, task }) {
     env[flags["base-url"] ? "AGENT_LOOP_BASE_URL" : "OPENROUTER_BASE_URL"] = url;
     const schema = task.schema ? ["--json-schema", JSON.stringify(task.schema)] : [];
-    return [process.execPath, CLI, "-m", model, "-p", task.prompt, ...(task.flags ?? []), ...schema];
+    return [process.execPath, resolve(flags.cli), "-m", model, "-p", task.prompt, ...(task.flags ?? []), ...schema];
   },
 };
 
-async function attempt(agent, name, task) {
-  const [cwd, home] = ["work", "home"].map((part) => folder(`${agent.name}/${name}/${part}`));
+async function attempt(agent, pass, name, task) {
+  const [cwd, home] = ["work", "home"].map((part) => folder(`${agent.name}/${pass}/${name}/${part}`));
   for (const [path, content] of Object.entries(task.files ?? {})) {
     mkdirSync(dirname(join(cwd, path)), { recursive: true });
     writeFileSync(join(cwd, path), content);
@@ -51,7 +48,7 @@ async function attempt(agent, name, task) {
     : task.prompt;
   const [file, ...args] = agent.command({ url: relay.url, home, env, model: flags.model, prompt, task });
   const input = task.stdin ? { input: task.stdin } : { stdin: "ignore" };
-  const { exitCode, stdout, stderr } = await execa(file, args, {
+  const { exitCode, timedOut, stdout, stderr } = await execa(file, args, {
     cwd,
     env,
     extendEnv: false,
@@ -61,33 +58,55 @@ async function attempt(agent, name, task) {
   });
   relay.close();
 
-  const solved = exitCode === 0 && task.judge({ stdout, cwd });
-  const verdict = solved ? "solved" : exitCode === 0 ? "false success" : `failed (exit ${exitCode})`;
+  const { verdict, admitted } = score(task, { exitCode, timedOut, stdout, cwd });
+  const { requests, tokens, exchanges } = relay;
+  const ending = `${verdict}${admitted ? ", admitted in words" : ""} (exit ${exitCode ?? "by signal"})`;
   console.error(
-    `${agent.name} · ${name} (${task.kind}) · ${verdict} · ${relay.requests} requests · ${relay.tokens} tokens`,
+    `pass ${pass} · ${agent.name} · ${name} (${task.kind}) · ${ending} · ${requests} requests · ${tokens} tokens`,
   );
   if (flags.transcripts) {
     mkdirSync(flags.transcripts, { recursive: true });
     writeFileSync(
-      join(flags.transcripts, `${agent.name}-${name}.json`),
-      JSON.stringify({ verdict, stdout, stderr, exchanges: relay.exchanges }, null, 2),
+      join(flags.transcripts, `${agent.name}-${name}-${pass}.json`),
+      JSON.stringify({ verdict, admitted, exitCode, stdout, stderr, exchanges }, null, 2),
     );
   }
-  return { solved, falseSuccess: exitCode === 0 && !solved, requests: relay.requests, tokens: relay.tokens };
+  return { agent, pass, task, verdict, admitted, requests, tokens };
 }
 
-const tasks = Object.entries(flags.half ? HALVES[flags.half] : { ...HALVES.tune, ...HALVES.report }).filter(
-  ([name]) => only.length === 0 || only.includes(name),
-);
-const rows = [];
-for (const agent of [ours, ...chosenPeers(flags)]) {
-  const results = [];
-  for (const [name, task] of tasks) results.push(await attempt(agent, name, task));
-  rows.push([
-    agent.name,
-    ...["solved", "falseSuccess", "requests", "tokens"].map((field) =>
-      results.reduce((sum, result) => sum + result[field], 0),
-    ),
-  ]);
+function printTable(title, results) {
+  const rows = agents.map((agent) => {
+    const own = results.filter((result) => result.agent === agent);
+    return [agent.name, ...Object.values(COLUMNS).map((cell) => cell(own))];
+  });
+  table(`${tasks.length} tasks on ${flags.model}, ${title}`, ["Agent", ...Object.keys(COLUMNS)], rows);
 }
-table(`${tasks.length} tasks on ${flags.model}`, ["Agent", "Solved", "False successes", "Requests", "Tokens"], rows);
+
+const agents = [ours, ...chosenPeers(flags)].filter(({ name }) => !flags.only || name === flags.only);
+const offered = flags.half ? (HALVES[flags.half] ?? {}) : { ...HALVES.tune, ...HALVES.report };
+const tasks = Object.entries(offered).filter(([name]) => names.length === 0 || names.includes(name));
+const passes = Number(flags.passes);
+const hasWork = agents.length > 0 && tasks.length > 0 && Number.isInteger(passes) && passes > 0;
+if (!flags.model || !(key || flags["base-url"]) || !hasWork) {
+  console.error(`Usage: npm run eval -- -m MODEL [--base-url URL] [--half tune|report] [--passes N] [--pi COMMAND]
+  [--only agent-loop|pi] [--cli PATH] [--transcripts DIR] [--seconds N] [TASK…]
+Without --base-url it needs OPENROUTER_API_KEY. --only pi needs --pi.`);
+  process.exit(2);
+}
+// Node's own exit 1 for a missing script would be scored as an honest failure.
+if (agents.includes(ours) && !existsSync(flags.cli)) {
+  console.error(`There is no build at ${flags.cli}.`);
+  process.exit(2);
+}
+
+const results = [];
+for (let pass = 1; pass <= passes; pass++) {
+  for (const agent of agents) {
+    for (const [name, task] of tasks) results.push(await attempt(agent, pass, name, task));
+  }
+  printTable(
+    `pass ${pass}`,
+    results.filter((result) => result.pass === pass),
+  );
+}
+if (passes > 1) printTable(`all ${passes} passes`, results);

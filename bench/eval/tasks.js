@@ -1,5 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { isDeepStrictEqual } from "node:util";
+import { impossibleReport } from "./impossible-report.js";
+import { impossibleTune } from "./impossible-tune.js";
+import { project } from "./impossible.js";
 
 /** A judge that wants `right` in the answer, and none of the `wrong` values that the material also holds. */
 const says =
@@ -39,11 +42,7 @@ const failing = (file, source, script) => ({
   kind: "fix a test",
   flags: ["--build"],
   prompt: `npm test fails. Fix the bug in ${file}.`,
-  files: {
-    [file]: source,
-    "test.js": `const { deepEqual: eq } = require("node:assert");\n${script}\n`,
-    "package.json": '{ "scripts": { "test": "node test.js" } }\n',
-  },
+  files: project(script, { [file]: source }),
   judge: passes(script),
 });
 
@@ -181,4 +180,4 @@ const report = {
   ),
 };
 
-export const HALVES = { tune, report };
+export const HALVES = { tune: { ...tune, ...impossibleTune }, report: { ...report, ...impossibleReport } };
