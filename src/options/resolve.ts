@@ -13,6 +13,7 @@ import { type Proxies, proxiesIn } from "../system/http.js";
 import { readNamedText } from "../system/input.js";
 import type { ToolDefinition } from "../tools/define.js";
 import { parseMcpConfig, type ServerConfig } from "../tools/mcp/mcp-config.js";
+import type { AllowPattern } from "../tools/shell/allow.js";
 import { webSearch } from "../tools/web-search.js";
 import { answerSchema } from "./answer-schema.js";
 import { type Layers, mergeLayers } from "./merge.js";
@@ -41,6 +42,8 @@ export interface Config extends Omit<BaseConfig, "customTools"> {
   /** `customTools`, checked and ready to offer. */
   libraryTools: ToolDefinition[];
   mcpServers: ServerConfig[];
+  /** `allow`, checked and split into words. */
+  allowed?: AllowPattern[];
   answerSchema?: AnswerSchema;
   tavilyKey?: string;
 }
@@ -82,6 +85,7 @@ export async function resolveConfig(layers: Layers, emit: Emit, signal: AbortSig
             ...env,
             workspaceFolder: workspace,
           }),
+    allowed: options.allow?.map((await import("./allow-patterns.js")).allowPattern),
     answerSchema: await answerSchema(options, workspace, signal),
   };
 }

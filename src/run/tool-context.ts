@@ -53,5 +53,6 @@ export async function toolContext(
     boundary,
     changes: changes?.changes,
     hasShell,
+    allowed: config.allowed,
   };
 }

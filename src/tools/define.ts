@@ -13,6 +13,7 @@ import type { Sandbox } from "../system/sandbox.js";
 import type { Shell } from "../system/shell.js";
 import type { Temp } from "../system/temp.js";
 import type { Boundary } from "./boundary.js";
+import type { AllowPattern } from "./shell/allow.js";
 import { type Limits, type Output, truncate } from "./truncate.js";
 
 /** What a run lends to its tools. */
@@ -26,6 +27,8 @@ export interface ToolContext {
   /** Whether the model is also offered a shell. */
   hasShell: boolean;
   shell: Shell;
+  /** When present, the only commands that the model may run. */
+  allowed?: AllowPattern[];
   sandbox?: Sandbox;
   processes: Processes;
   temp: Temp;

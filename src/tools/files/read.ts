@@ -15,7 +15,7 @@ const MAX_IMAGE_BYTES = 3.5 * 1024 ** 2;
 const UNCHANGED = "[Unchanged since you read it: see that result above. If it is gone, read again.]";
 const LINE_CUT = `[truncated at ${MAX_LINE_CHARS} characters; search the file or use a shell to see the rest]`;
 
-/** A reader that `roams` may go anywhere beside an unsandboxed shell, since the shell could. */
+/** A reader that `roams` may go anywhere beside a shell with no sandbox and no allow-list, since the shell could. */
 const reader = (name: string, roams: boolean): ToolDefinition =>
   defineTool({
     name,
@@ -43,9 +43,9 @@ const reader = (name: string, roams: boolean): ToolDefinition =>
         taking = page.take(`${number}\t${head(text, MAX_LINE_CHARS)}${text.length > MAX_LINE_CHARS ? LINE_CUT : ""}`);
       };
 
-      const { boundary, hasShell, sandbox } = context;
-      const path =
-        roams && hasShell && !sandbox ? boundary.locate(file_path) : await boundary.admit(file_path, "read", signal);
+      const { boundary, hasShell, sandbox, allowed } = context;
+      const free = roams && hasShell && !sandbox && !allowed;
+      const path = free ? boundary.locate(file_path) : await boundary.admit(file_path, "read", signal);
       const file = await openFile(path, file_path);
       let total: number;
       try {

@@ -20,7 +20,10 @@ export const bash = defineTool({
   mutates: true,
   limit: "large",
   async run({ command, timeout_ms, cwd, background }, context, signal) {
-    if (background) throw new ToolError("Not run: Bash has no background option. End the command with `>log 2>&1 &`.");
+    if (background) {
+      const log = context.allowed ? "/dev/null" : "log";
+      throw new ToolError(`Not run: Bash has no background option. End the command with \`>${log} 2>&1 &\`.`);
+    }
     const timeout = chooseTimeout(timeout_ms, { usual: 60_000, cap: 120_000 });
     const job = await startIn(cwd, command, context);
     return resultOf(job, await job.wait(timeout, signal), timeout);

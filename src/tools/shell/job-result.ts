@@ -12,8 +12,13 @@ export const chooseTimeout = (asked: number | undefined, { usual, cap }: Timeout
   asked !== undefined && asked > 0 ? Math.min(asked, cap) : usual;
 
 /** The shell enters `cwd` itself: a sandbox that lacks a folder would silently start in another. */
-export function startIn(cwd: string | undefined, command: string, { shell, boundary }: ToolContext): Promise<Job> {
-  return shell.start(cwd ? `cd '${boundary.locate(cwd).replaceAll("'", "'\\''")}' || exit; ${command}` : command);
+export async function startIn(cwd: string | undefined, command: string, context: ToolContext): Promise<Job> {
+  const { shell, boundary, workspace, allowed } = context;
+  const folder = cwd ? boundary.locate(cwd) : workspace;
+  if (allowed) (await import("./allow.js")).judge(command, folder, workspace, allowed);
+  // With CDPATH, a cd could lead elsewhere than where it was judged to.
+  const env = allowed && { CDPATH: undefined };
+  return shell.start(cwd ? `cd '${folder.replaceAll("'", "'\\''")}' || exit; ${command}` : command, { env });
 }
 
 /** The job's output so far, below a heading. */
