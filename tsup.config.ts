@@ -4,6 +4,7 @@ import { transform } from "esbuild";
 import { defineConfig } from "tsup";
 import { noteLibraries, writeNotices } from "./scripts/notices.js";
 import { bytecodePath, compileChunk } from "./src/cli/chunk.js";
+import { RULE_SHAPES } from "./src/config/secret-rules.js";
 
 // Parts of libraries that load at once and that no run uses: undici's HTTP/2 and form bodies, and execa's exit hook,
 // which leaves a global behind.
@@ -12,6 +13,15 @@ const leaveOutUnused = {
   setup(build) {
     const unused = /undici.lib.(dispatcher.client-h2|web.fetch.body)\.js$|execa.lib.terminate.cleanup\.js$/;
     build.onLoad({ filter: unused }, () => ({ contents: "export function cleanupOnExit() {}" }));
+  },
+};
+
+// A run needs secretlint's patterns, but not the 200 KB of code that they come from.
+const inlineSecretRules = {
+  name: "inline-secret-rules",
+  setup(build) {
+    const contents = `export const RULE_SHAPES = ${JSON.stringify(RULE_SHAPES)};`;
+    build.onLoad({ filter: /config.secret-rules\.ts$/ }, () => ({ contents }));
   },
 };
 
@@ -57,7 +67,7 @@ export default defineConfig({
   removeNodeProtocol: false,
   // No library may print: stdout holds the answer alone.
   esbuildOptions: (options) => void (options.drop = ["console"]),
-  esbuildPlugins: [leaveOutUnused, noteLibraries],
+  esbuildPlugins: [leaveOutUnused, inlineSecretRules, noteLibraries],
   plugins: [toCommonJs],
   async onSuccess() {
     // The library shares the CLI's chunks, behind an ES module.

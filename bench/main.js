@@ -1,7 +1,7 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 
-const SUITES = ["loop", "features", "tree", "sessions", "kills", "fleet"];
+const SUITES = ["loop", "features", "tree", "sessions", "kills", "fleet", "masking"];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -9,6 +9,7 @@ const { values, positionals } = parseArgs({
     runs: { type: "string", default: "21" },
     pi: { type: "string" },
     crush: { type: "string" },
+    corpus: { type: "string", multiple: true },
     chart: { type: "string" },
   },
 });

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-const bundled = new Set();
+// The bundle holds this library's patterns, though none of its files.
+const bundled = new Set(["node_modules/@secretlint/secretlint-rule-preset-recommend"]);
 
 /** An esbuild plugin that notes which libraries go into the bundle. */
 export const noteLibraries = {

@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { asRunError, type RunError, startError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
@@ -24,31 +25,29 @@ export const authFiles = ({ workspace, folders }: KeySources): [local: string, u
   join(folders.config, "auth.yaml"),
 ];
 
-export interface Dotenv {
-  values: Env;
-  /** Each assignment as a shell reads it: a `#` may be part of a password, and an overridden value is still a secret. */
-  assignments: Env[];
-}
-
-const NO_DOTENV: Dotenv = { values: {}, assignments: [] };
-
 /** The workspace's `.env` belongs to another program, so one that cannot be read does not stop the run. */
-export async function readDotenv(workspace: string, emit: Emit): Promise<Dotenv> {
+export async function readDotenv(workspace: string, emit: Emit): Promise<Env> {
   const path = join(workspace, ".env");
-  if (!isFile(path)) return NO_DOTENV;
+  if (!isFile(path)) return {};
   try {
     // Node 20's own parser loses the key after an indented comment or a line of spaces.
     const dotenv = await import("dotenv");
-    const text = readText(path);
-    const lines = text.matchAll(/^[ \t#]*(?:export )?(\w+)[ \t]*=[ \t]*["']?([^\s"']+)/gm);
-    return {
-      values: dotenv.default.parse(text),
-      assignments: [...lines].map(([, name = "", value]) => ({ [name]: value })),
-    };
+    return dotenv.default.parse(readText(path));
   } catch (error) {
     const { reason, hint } = asRunError(error).explanation;
     emit({ type: "warning", message: `${reason} Its keys are neither used nor masked. ${hint}` });
-    return NO_DOTENV;
+    return {};
+  }
+}
+
+/** A folder's `.env` and `.env.*` files, whose secrets a program may print without their names. */
+export function dotenvTexts(folder: string): string[] {
+  try {
+    const names = readdirSync(folder).filter((name) => /^\.env($|\.(?!example|sample|template))/.test(name));
+    return names.flatMap((name) => (isFile(join(folder, name)) ? readText(join(folder, name)) : []));
+  } catch {
+    // Their secrets are still recognised when they are shown with their names.
+    return [];
   }
 }
 

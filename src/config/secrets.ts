@@ -1,16 +1,23 @@
 import type { Env } from "./env.js";
+import { PrivateKeys } from "./private-keys.js";
+import { secretsIn, secretsOfVariable } from "./secret-finder.js";
 
-const KEY_SHAPES = [
-  { name: "OPENROUTER_API_KEY", prefix: "sk-or-", shape: /sk-or-v\d+-[A-Za-z0-9]{16,}/g },
-  { name: "TAVILY_API_KEY", prefix: "tvly-", shape: /tvly-(?:[a-z]+-)?[A-Za-z0-9][\w-]{15,}/g },
-];
-
-const maskFor = (name: string): string => `[secret:${name}]`;
+/** Any text could hold a shorter secret. This many characters also fill the rolling hash. */
+const MIN_LENGTH = 6;
+const roll = (hash: number, code: number): number => ((hash << 5) | (code & 31)) & 0x3fffffff;
+const slot = (hash: number): number => Math.imul(hash, 0x9e3779b1) >>> 14;
+// eslint-disable-next-line no-control-regex
+const COLOUR = /\x1b\[[\d;]*[mK]/g;
 
 /** Keeps secrets out of text, and remembers which masks it has made. */
 export class Secrets {
-  /** Longest first, so that a secret which contains another is masked whole. */
-  private readonly known: { name: string; value: string }[] = [];
+  /** The name of each spelling of each secret. */
+  private readonly names = new Map<string, string>();
+  /** Their lengths, longest first, by the hash of their start, so that more secrets make a search no slower. */
+  private readonly lengths = new Map<number, number[]>();
+  /** Rules out most places in a text faster than `lengths` can. */
+  private readonly starts = new Uint8Array(2 ** 18);
+  private readonly privateKeys = new PrivateKeys();
   /** The names in the masks made so far. */
   readonly made = new Set<string>();
 
@@ -19,54 +26,58 @@ export class Secrets {
   }
 
   learn(variables: Env): void {
-    for (const [name, value] of Object.entries(variables)) {
-      // Line by line, because paging and line numbers take a PEM key apart.
-      for (const line of secretLines(name, value)) this.add(name, line);
+    for (const [name, value = ""] of Object.entries(variables)) {
+      for (const secret of secretsOfVariable(name, value)) this.add(name, secret);
     }
+  }
+
+  learnFrom(text: string): void {
+    for (const line of this.privateKeys.linesIn(text)) this.add("PRIVATE_KEY", line);
+    for (const [name, value] of secretsIn(text)) this.add(name, value);
   }
 
   /** Takes `value` for a secret whatever it looks like, unless it is so short that any text could hold it. */
   add(name: string, value: string): void {
-    if (value.length < 6 || this.known.some((secret) => secret.value === value)) return;
-    this.known.push({ name, value });
-    this.known.sort((a, b) => b.value.length - a.value.length);
+    if (value.length < MIN_LENGTH || this.names.has(value)) return;
+    const json = JSON.stringify(value).slice(1, -1);
+    const url = encodeURIComponent(value.toWellFormed());
+    const strictUrl = url.replace(/[!'()*]/g, (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`);
+    const spellings = [value, json, json.replaceAll("/", "\\/"), url, strictUrl, strictUrl.replaceAll("%20", "+")];
+    for (const spelling of new Set(spellings)) {
+      let hash = 0;
+      for (let at = 0; at < MIN_LENGTH; at++) hash = roll(hash, spelling.charCodeAt(at));
+      this.starts[slot(hash)] = 1;
+      const lengths = [...new Set(this.lengths.get(hash)).add(spelling.length)].sort((a, b) => b - a);
+      this.lengths.set(hash, lengths);
+      this.names.set(spelling, name);
+    }
   }
 
+  /** Colours can split a secret, so a text that holds one loses them. */
   mask(text: string): string {
-    for (const { name, value } of this.known) {
-      if (text.includes(value)) text = text.replaceAll(value, () => this.make(name));
+    const plain = text.replace(COLOUR, "");
+    this.learnFrom(plain);
+    let masked = "";
+    let done = 0;
+    for (let at = 0, hash = 0; at < plain.length; at++) {
+      hash = roll(hash, plain.charCodeAt(at));
+      if (this.starts[slot(hash)] === 0) continue;
+      const start = at + 1 - MIN_LENGTH;
+      const candidates = this.lengths.get(hash)?.map((length) => plain.slice(start, start + length));
+      const longest = candidates?.find((candidate) => this.names.has(candidate)) ?? "";
+      const name = this.names.get(longest);
+      if (name === undefined || start + longest.length <= done) continue;
+      this.made.add(name);
+      masked += `${plain.slice(done, start)}[secret:${name}]`;
+      done = start + longest.length;
     }
-    for (const { name, prefix, shape } of KEY_SHAPES) {
-      if (text.includes(prefix)) text = text.replace(shape, () => this.make(name));
-    }
-    return text;
+    return done === 0 ? text : masked + plain.slice(done);
   }
 
   /** The first mask in `text` that stands for a secret, as opposed to one that a file merely spells out. */
   findMask(text: string): string | undefined {
-    return [...this.made].map(maskFor).find((mask) => text.includes(mask));
-  }
-
-  private make(name: string): string {
-    this.made.add(name);
-    return maskFor(name);
+    return [...text.matchAll(/\[secret:([^[\]]+)\]/g)].find(([, name = ""]) => this.made.has(name))?.[0];
   }
 }
 
-export const isSecret = (name: string, value?: string): boolean => secretLines(name, value).length > 0;
-
-function secretLines(name: string, value = ""): string[] {
-  if (!/(KEY|TOKEN|SECRET|PASSWORD)$/i.test(name)) return [];
-  return value
-    .split("\n")
-    .map((line) => line.trim())
-    .filter((line) => line.length >= 16 && (/\d/.test(line) || hasBothCases(line)) && !isPath(line));
-}
-
-const hasBothCases = (text: string): boolean => /[a-z]/.test(text) && /[A-Z]/.test(text);
-
-function isPath(value: string): boolean {
-  // One base64 secret in 64 starts with a slash; it has many more capitals than a path does.
-  const base64 = /^[A-Za-z0-9+/=]{32,}$/.test(value) && value.replace(/[^A-Z]/g, "").length > value.length / 5;
-  return !base64 && (/^(~|\.{1,2})?\//.test(value) || /^[\w.-]+(\/[\w.-]+)+\.[a-z0-9]{2,4}$/.test(value));
-}
+export const isSecret = (name: string, value = ""): boolean => secretsOfVariable(name, value).length > 0;

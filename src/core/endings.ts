@@ -25,6 +25,7 @@ const EXIT_CODES = {
   schema_failed: 4,
   tests_weakened: 4,
   protected_changed: 4,
+  masked_answer: 4,
   gave_up: 6,
   no_change: 6,
   input_unread: 6,

@@ -105,6 +105,7 @@ export class Conversation {
     const agent = await turnAgent({ ...this.toolSetup, ...changes, setAside: task.setAside }, turn);
     const window = await this.begin(task, agent, turn);
     const ended = await runLoop({ ...agent, window, history, maxRounds: config.maxRounds, emit }, turn.signal);
+    if (ended.error?.kind === "masked_answer") return { error: ended.error };
     const outcome = agent.schemaGate?.present(ended) ?? ended;
     const mask = config.secrets.findMask(outcome.answer ?? "");
     if (mask) emit({ type: "warning", message: `The answer holds ${mask}, a mask, where the real text had a secret.` });

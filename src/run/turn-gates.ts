@@ -6,6 +6,7 @@ import type { FinishedCall } from "../core/tools.js";
 import { CheckGate } from "../gates/check-gate.js";
 import { giveUpGate } from "../gates/give-up-gate.js";
 import { lostCharacterGate } from "../gates/lost-character-gate.js";
+import { maskedAnswerGate } from "../gates/masked-answer-gate.js";
 import { NO_CHANGE_INSTRUCTION, noChangeGate } from "../gates/no-change-gate.js";
 import { protectGate } from "../gates/protect-gate.js";
 import { SchemaGate } from "../gates/schema-gate.js";
@@ -75,6 +76,7 @@ export async function turnGates(setup: GateSetup): Promise<TurnGates> {
     unreadInputGate(setAside, calls),
     lostCharacterGate(context.messages),
     schemaGate,
+    !config.interactive && maskedAnswerGate(config.secrets),
   ];
   const markers: Marker[] = edits ? ["GIVE_UP", "NO_CHANGE"] : ["GIVE_UP"];
   const commands = listOf(known.map(({ command }) => `\`${command}\``));

@@ -1,12 +1,14 @@
+import { generateKeyPairSync } from "node:crypto";
+import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Secrets } from "../../src/config/secrets.js";
+import { isSecret, Secrets } from "../../src/config/secrets.js";
 
 test.for([
   ["A_TOKEN", "abcdefghijklmno1", true],
   ["db_password", "abcdefghIJKLMNOP", true],
-  ["AWS_SECRET", "/JalrXUtnFEMIK7MDENG/bPxRfiCYEXAMPLEKEY1", true],
-  ["A_KEY", "$&.*+?^${}()|[]\\1", true],
-  ["A_TOKEN", "abcdefghijklmn1", false],
+  ["AWS_SECRET", `/${"Jq7rXUtnF".repeat(4)}`, true],
+  ["A_KEY", "$&.*+?^{a,}()|[]\\1Z", true],
+  ["A_TOKEN", "abcdefghij1", false],
   ["A_TOKEN", "all-lower-case-words", false],
   ["SSH_KEY", "/home/user1/.ssh/id_ed25519", false],
   ["TLS_KEY", "certs/2027/server.pem", false],
@@ -23,4 +25,90 @@ test("each line of a secret is masked on its own", () => {
 test("words that merely look like a key's start are left alone", () => {
   const text = "task-or-some-other-long-hyphenated-name, sk-or-v1-your-key, tvly-...";
   expect(new Secrets().mask(text)).toBe(text);
+});
+
+const token = ["ghp", "a1B2c3".repeat(6)].join("_");
+const password = ["k7Qw", "Zp2x", "Vb9m"].join("");
+
+test.for([
+  ["DATABASE_URL", `postgres://app:${password}@db/app`, true],
+  ["DB_PASS", password, true],
+  ["POSTGRES_PASSWORD", password, true],
+  ["API_KEY_PROD", password.repeat(2), true],
+  ["GH_PAT", token, true],
+  ["ANYTHING", token, true],
+  ["DATABASE_URL", "postgres://postgres:postgres@db/app", false],
+  ["POSTGRES_PASSWORD", "postgres", false],
+  ["CACHE_KEY", "linux-node20-pnpm-store", false],
+  ["BUILD_KEY", "ubuntu-22.04-x64-node20", false],
+  ["SORT_KEY", "createdAtTimestamp", false],
+  ["PWD", "/srv/app2", false],
+])("%s=%s is a secret, as a variable and in text: %s", ([name, value, expected]) => {
+  expect(isSecret(name, value)).toBe(expected);
+  expect(new Secrets().mask(`${name}=${value}\n`).includes("[secret:")).toBe(expected);
+});
+
+test.for([
+  "password = getPassword()",
+  "--- PASS: TestParseV2/Sub1 (0.00s)",
+  'append(env, "PWD="+cmd.Dir)',
+  "const token = utf8ToB64(rawBytes32);",
+  "password: process.env.DB2_PASSWORD,",
+  "API_KEY=your-api-key-goes-here-123",
+  "DB_PASSWORD=${DB_PASSWORD_V2}",
+  "https://user:password@example.com",
+  `GH_TOKEN=ghp_${"x".repeat(36)}`,
+  `"integrity": "sha512-${password.repeat(7)}=="`,
+  "\x1b[31mred\x1b[0m",
+])("%j stays", (text) => {
+  expect(new Secrets().mask(text)).toBe(text);
+});
+
+test("a secret once recognised is known bare, and masking twice changes nothing", () => {
+  const secrets = new Secrets();
+  const masked = secrets.mask(`${password} is in redis://:${password}@cache`);
+  expect(masked).toBe("[secret:URL_PASSWORD] is in redis://:[secret:URL_PASSWORD]@cache");
+  expect([secrets.mask(masked), secrets.mask(password)]).toEqual([masked, "[secret:URL_PASSWORD]"]);
+});
+
+test("a known secret is masked when escaped, encoded or split by colours", () => {
+  fc.assert(
+    fc.property(fc.string({ minLength: 6 }), fc.nat(5), (value, cut) => {
+      const secrets = new Secrets();
+      secrets.add("S", value);
+      const coloured = `${value.slice(0, cut)}\x1b[01;31m\x1b[K${value.slice(cut)}\x1b[m`;
+      for (const text of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value), coloured]) {
+        expect(secrets.mask(`é${text}é`)).toBe("é[secret:S]é");
+      }
+    }),
+  );
+});
+
+test("secrets that overlap leave nothing of either", () => {
+  const secrets = new Secrets();
+  for (const value of ["abcdefgh", "abcdef", "fghijklm"]) secrets.add(value.toUpperCase(), value);
+  expect(secrets.mask("abcdefghijklm")).toBe("[secret:ABCDEFGH][secret:FGHIJKLM]");
+});
+
+const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+const pem = privateKey.export({ type: "pkcs8", format: "pem" });
+const lines = pem.trim().split("\n");
+
+test.for([
+  ["whole", [pem]],
+  ["in JSON", [JSON.stringify({ pem })]],
+  ["on one line", [lines.join(" ")]],
+  ["numbered", [lines.map((line, at) => `    ${at}\t${line}`).join("\n")]],
+  ["a line at a time", lines],
+  ["from its middle", lines.slice(5, 9)],
+])("a private key is masked %s", ([, texts]) => {
+  const secrets = new Secrets();
+  const shown = texts.map((text) => secrets.mask(text)).join("\n");
+  expect(lines.slice(1, -2).filter((line) => shown.includes(line))).toEqual([]);
+});
+
+test("a public key stays, also a line at a time", () => {
+  const secrets = new Secrets();
+  const publicLines = publicKey.export({ type: "spki", format: "pem" }).split("\n");
+  expect(publicLines.map((line) => secrets.mask(line))).toEqual(publicLines);
 });

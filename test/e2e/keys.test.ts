@@ -135,13 +135,13 @@ describe.concurrent("secrets", () => {
   });
 
   test("secrets are masked in input and results", async () => {
-    const files = { ".env": `DB_PASSWORD=${secret}`, leak: `${KEY} tvly-dev-${"a1".repeat(16)} ` };
+    const files = { ".env": `DB_PASSWORD=${secret}\n`, leak: `${KEY} tvly-dev-${"a1".repeat(16)} ` };
     const env = { CI_TOKEN: `other-${secret}` };
     const script = [sh("cat leak .env; echo $CI_TOKEN"), call("read", { file_path: ".env" }), say("ok")];
     const run = await agent(script, [], { files, env, input: `pw ${secret}` });
     expect(run.prompts()[0]).toContain("pw [secret:DB_PASSWORD]");
     expect(run.results()).toEqual([
-      "[secret:OPENROUTER_API_KEY] [secret:TAVILY_API_KEY] DB_PASSWORD=[secret:DB_PASSWORD][secret:CI_TOKEN]\n",
+      "[secret:OPENROUTER_API_KEY] [secret:TAVILY_API_KEY] DB_PASSWORD=[secret:DB_PASSWORD]\n[secret:CI_TOKEN]\n",
       "1\tDB_PASSWORD=[secret:DB_PASSWORD]",
     ]);
   });
@@ -165,15 +165,38 @@ describe.concurrent("secrets", () => {
     expect((await agent([refuse(401, `Bad key ${KEY}`)])).stderr).toContain("Bad key [secret:OPENROUTER_API_KEY]");
   });
 
-  test("a call that holds a mask is refused, and an answer that holds one draws a warning", async () => {
-    const script = [
-      sh("echo '[secret:A_KEY]' >before; echo $A_KEY"),
-      sh("echo '[secret:A_KEY]' >after"),
-      say("[secret:A_KEY]"),
-    ];
-    const run = await agent(script, ["-q"], { env: { A_KEY: secret } });
+  test("a call that holds a mask is refused", async () => {
+    const script = [sh("echo '[secret:A_KEY]' >before; echo $A_KEY"), sh("echo '[secret:A_KEY]' >after"), say("ok")];
+    const run = await agent(script, [], { env: { A_KEY: secret } });
     expect([run.has("before"), run.has("after")]).toEqual([true, false]);
     expect(run.results()[1]).toContain("Edit around it");
-    expect(run).toMatchObject({ code: 0, stderr: expect.stringContaining("holds [secret:A_KEY]") });
+  });
+
+  test("an answer that holds a mask is sent back once, and never printed", async () => {
+    const input = `A_KEY=${secret}`;
+    const masked = say("A_KEY=[secret:A_KEY]");
+    expect(await agent([masked, say("A_KEY is set")], [], { input })).toMatchObject({
+      code: 0,
+      stdout: "A_KEY is set\n",
+    });
+    expect(await agent([masked, masked], [], { input })).toMatchObject({ code: 4, stdout: "" });
+    expect(await agent([masked], ["--max-rounds", "1"], { input })).toMatchObject({ code: 4, stdout: "" });
+    expect(await agent([masked], [], { input: "A_KEY=[secret:A_KEY]" })).toMatchObject({ code: 0 });
+  });
+
+  test("the .env files up to the repository's root are known before anything shows them", async () => {
+    const files = { ".git/HEAD": "", ".env": `A_KEY=a${secret}`, "pkg/.env.local": `DB_PASS=b${secret}` };
+    const run = await agent([sh("cut -d= -f2 ../.env .env.local"), say("ok")], ["-C", "pkg"], { files });
+    expect(run.results()).toEqual(["[secret:A_KEY]\n[secret:DB_PASS]\n"]);
+  });
+
+  test("so are the workspace's, outside a repository", async () => {
+    const run = await agent([say("ok")], [], { files: { ".env.local": `DB_PASS=${secret}` }, input: secret });
+    expect(run.prompts()[0]).toContain("[secret:DB_PASS]");
+  });
+
+  test("the build knows the rule set's shapes", async () => {
+    const run = await agent([say("ok")], [], { input: `saw ${["ghp", "a1B2c3".repeat(6)].join("_")}` });
+    expect(run.prompts()[0]).toContain("saw [secret:GITHUB_TOKEN]");
   });
 });
