@@ -13,7 +13,6 @@ export type { Usage } from "./core/usage.js";
 export type { AgentEvent, RunResult };
 
 export interface AgentOptions extends LibraryOptions {
-  prompt: string;
   /** Replaces `process.env` for settings, keys and commands. */
   env?: Record<string, string | undefined>;
   onEvent?: (event: AgentEvent) => unknown;
@@ -47,8 +46,8 @@ export async function runAgent(all: AgentOptions): Promise<RunResult> {
     controller.abort(unfinished("internal", `onEvent threw: ${messageOf(error)}`, "Catch errors inside onEvent."));
   const emit: Emit = (event) => isPublic(event) && void tell(event).catch(fail);
   try {
-    const given = { cwd: process.cwd(), ...libraryLayer(options) };
-    return await runOnce(collectLayers(given, { ...(env ?? process.env) }), { signal: controller.signal, emit });
+    const layers = await collectLayers(libraryLayer(options), { ...(env ?? process.env) }, process.cwd());
+    return await runOnce(layers, { signal: controller.signal, emit });
   } catch (error) {
     return failedResult(error);
   } finally {

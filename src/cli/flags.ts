@@ -8,11 +8,13 @@ import { stdout } from "../terminal/output.js";
 export type TypedFlag = [name: OptionName, value: string | boolean];
 
 const EPILOGUE = `
+Each switch has a --no- form. Any long flag can be a key in ~/.config/agent-loop/config.yaml.
+
 Examples:
   agent-loop -m free -p "Which Node version does this project need?"
-  git diff | agent-loop -m free -p "Write a commit message" > message.txt
+  git diff main | agent-loop -m free --task review
   agent-loop -m free --build --protect test/ -p "Fix the failing tests"
-  agent-loop --base-url http://localhost:11434/v1 -m qwen3 -p "Sum up README.md"
+  agent-loop --provider ollama -m qwen3 -p "Sum up README.md"
 
 Exit codes:
   0      done: a whole answer, and every check passed
@@ -46,7 +48,7 @@ function program(typed: TypedFlag[]): Command {
 function addFlag(
   command: Command,
   name: OptionName,
-  { short, argument, help, offHelp, type }: Option,
+  { short, argument, help, offHelp, type, only }: Option,
   typed: TypedFlag[],
 ): void {
   const add = (flag: Flag, switched: boolean): void => {
@@ -56,7 +58,11 @@ function addFlag(
   const spelling = [short && `-${short},`, flagOf(name), placeholder].filter(Boolean).join(" ");
   const repeatable = type.repeatable && !argument?.includes(",") ? " (repeatable)" : "";
   if (help) add(new Flag(spelling, help + repeatable), true);
+  else if (offHelp) add(new Flag(spelling).hideHelp(), true);
   if (offHelp) add(new Flag(negated(name), offHelp), false);
+  else if (help && !argument && only !== "flags" && name !== "noSession") {
+    add(new Flag(negated(name)).hideHelp(), false);
+  }
 }
 
 export const negated = (name: OptionName): string => flagOf(name).replace("--", "--no-");

@@ -28,7 +28,7 @@ export async function main(args: string[]): Promise<number> {
   let result: RunResult;
   try {
     if (error) throw error;
-    const layers = collectLayers(flagsLayer(typed), { ...process.env });
+    const layers = await collectLayers(flagsLayer(typed), { ...process.env }, process.cwd());
     options = mergeLayers(layers);
     activity = new Activity(options);
     result = await execute(layers, activity);
@@ -57,7 +57,8 @@ async function execute(layers: Layers, activity: Activity): Promise<RunResult> {
   const options = mergeLayers(layers);
   if (!options.stdin && options.file?.includes("-")) throw usageError("Only one of -f - and --no-stdin can be given.");
   if (options.interactive && wantsJson(options)) throw usageError("-i prints only text.", "Leave out --output-format.");
-  const action = chooseAction(options);
+  if (options.interactive && options.dryRun) throw usageError("Only one of -i and --dry-run can be given.");
+  const action = chooseAction(layers.given);
   const emit: Emit = (event) => {
     activity.onEvent(event);
     printEvent(event, options);

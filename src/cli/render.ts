@@ -7,13 +7,13 @@ import { plain } from "../terminal/style.js";
 export const wantsJson = ({ outputFormat }: Layer): boolean =>
   outputFormat === "json" || outputFormat === "stream-json";
 
-export function printEvent(event: RunEvent, { outputFormat }: Layer): void {
-  if (outputFormat === "stream-json" && isPublic(event)) printLine(JSON.stringify(event));
+export function printEvent(event: RunEvent, { outputFormat, dryRun }: Layer): void {
+  if (outputFormat === "stream-json" && !dryRun && isPublic(event)) printLine(JSON.stringify(event));
 }
 
 export function printResult(result: RunResult, options: Layer): void {
   const { answer } = result;
-  if (!wantsJson(options)) {
+  if (!wantsJson(options) || (options.dryRun && !result.error)) {
     if (answer !== null) stdout.write(`${stdout.isTerminal ? plain(answer) : answer}\n`);
   } else if (options.jsonSchema === undefined || answer === null) {
     printLine(JSON.stringify(result));

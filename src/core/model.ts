@@ -52,3 +52,10 @@ export class Overflow extends RunError {
     super("context_overflow", explanation);
   }
 }
+
+/** Thrown in place of sending the first request of a dry run. */
+export class UnsentRequest extends Error {
+  constructor(readonly body: string) {
+    super("This is a dry run.");
+  }
+}

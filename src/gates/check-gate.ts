@@ -1,6 +1,7 @@
 import type { Answer } from "../agent/answer.js";
 import type { Gate, Objection } from "../agent/gate.js";
 import type { Check } from "../checks/detect.js";
+import type { Env } from "../config/env.js";
 import { RunError } from "../core/endings.js";
 import type { FinishedCall } from "../core/tools.js";
 import { TIMED_OUT } from "../system/shell.js";
@@ -15,6 +16,8 @@ export interface CheckSetup {
   checks: () => Check[];
   /** The answer as it would be printed. Given only if the checks are the user's own, which may read it. */
   printed?: (answer: Answer) => string;
+  /** Further variables for the user's own checks. */
+  variables?: () => Env;
   calls: readonly FinishedCall[];
   context: ToolContext;
   /** The turn has a time limit, which replaces a check's own. */
@@ -57,7 +60,10 @@ export class CheckGate implements Gate {
     const { temp, changes } = this.setup.context;
     const checks = this.setup.checks();
     if (checks.length === 0) return undefined;
-    const env = answer === undefined ? {} : { AGENT_LOOP_ANSWER_FILE: temp.save("answer", `${answer}\n`) };
+    const env =
+      answer === undefined
+        ? {}
+        : { ...this.setup.variables?.(), AGENT_LOOP_ANSWER_FILE: temp.save("answer", `${answer}\n`) };
     try {
       for (const check of checks) {
         const failure = await this.run(check, env, signal);
@@ -69,11 +75,7 @@ export class CheckGate implements Gate {
     }
   }
 
-  private async run(
-    check: Check,
-    env: Record<string, string | undefined>,
-    signal: AbortSignal,
-  ): Promise<Failure | undefined> {
+  private async run(check: Check, env: Env, signal: AbortSignal): Promise<Failure | undefined> {
     const { context, hasDeadline } = this.setup;
     const command = context.secrets.mask(check.command);
     const timeout = hasDeadline ? Infinity : CHECK_MS;

@@ -13,30 +13,38 @@ export const YES_NO = {
 export interface AnswerSchema {
   /** The user's schema. With none, the answer is a reason and a verdict. */
   given?: JsonObject;
+  hasVerdict?: boolean;
   validate: Validate;
 }
+
+const VERDICTS = new Map<unknown, boolean>([
+  ["yes", true],
+  ["no", false],
+  [true, true],
+  [false, false],
+]);
+
+/** Undefined if the answer has no verdict. */
+export const isYes = (data: unknown): boolean | undefined => VERDICTS.get(asObject(data).verdict);
 
 type Reading = { json: string; data: unknown } | { faults: string[] };
 
 /** The gate that holds the final answer to a JSON Schema. */
 export class SchemaGate implements Gate {
   retries = 2;
-  private readonly given?: JsonObject;
-  private readonly validate: Validate;
 
-  constructor({ given, validate }: AnswerSchema) {
-    this.given = given;
-    this.validate = validate;
-  }
+  constructor(private readonly rules: AnswerSchema) {}
 
   /** For hosts that can enforce it. Some would read the yes-or-no pattern as "exactly one character". */
   get schema(): JsonObject {
-    return this.given ?? { ...YES_NO, properties: { ...YES_NO.properties, reason: { type: "string" } } };
+    return this.rules.given ?? { ...YES_NO, properties: { ...YES_NO.properties, reason: { type: "string" } } };
   }
 
   get instruction(): string {
-    if (!this.given) return 'Your last message must be only this JSON: {"reason": "<why>", "verdict": "yes" or "no"}';
-    return `Your last message must be only JSON that is valid under this schema:\n${JSON.stringify(this.given)}`;
+    if (!this.rules.given) {
+      return 'Your last message must be only this JSON: {"reason": "<why>", "verdict": "yes" or "no"}';
+    }
+    return `Your last message must be only JSON that is valid under this schema:\n${JSON.stringify(this.rules.given)}`;
   }
 
   review({ text }: Answer): Objection | undefined {
@@ -55,9 +63,9 @@ export class SchemaGate implements Gate {
   present({ answer = "", error }: Outcome): Outcome {
     const reading = this.read(answer);
     if ("faults" in reading) return { error };
-    if (this.given) return { answer: reading.json, data: reading.data, error };
-    const { reason, verdict } = asObject(reading.data);
-    return { answer: asString(reason), data: reading.data, error, no: verdict === "no" };
+    const { json, data } = reading;
+    const no = this.rules.hasVerdict && !isYes(data);
+    return { answer: this.rules.given ? json : asString(asObject(data).reason), data, error, no };
   }
 
   private read(answer: string): Reading {
@@ -69,7 +77,7 @@ export class SchemaGate implements Gate {
     } catch (error) {
       return { faults: [`it is not JSON (${messageOf(error).replace(/\s+/g, " ")})`] };
     }
-    const faults = this.validate(data);
+    const faults = this.rules.validate(data);
     // The text itself is made one line, because parsing and printing would round long numbers.
     return faults.length > 0
       ? { faults }

@@ -1,6 +1,6 @@
 import { messageOf, RunError, usageError } from "../core/endings.js";
 import { asString, isObject, type JsonObject } from "../core/json.js";
-import { type AnswerSchema, YES_NO } from "../gates/schema-gate.js";
+import { type AnswerSchema, isYes, YES_NO } from "../gates/schema-gate.js";
 import { readNamedText } from "../system/input.js";
 import type { Options } from "./table.js";
 
@@ -14,14 +14,23 @@ export async function answerSchema(
   signal: AbortSignal,
 ): Promise<AnswerSchema | undefined> {
   if (jsonSchema === undefined && !yesNo) return undefined;
-  if (jsonSchema !== undefined && yesNo) throw usageError("Only one of --json-schema and --yes-no can be given.");
   const { compileSchema } = await import("../system/schema.js");
-  if (jsonSchema === undefined) return { validate: compileSchema(YES_NO, true) };
+  if (jsonSchema === undefined) return { hasVerdict: true, validate: compileSchema(YES_NO, true) };
   try {
     const inline = typeof jsonSchema !== "string" || /^\s*([{[]|$)/.test(jsonSchema);
     const source = inline ? jsonSchema : await readNamedText(jsonSchema, workspace, signal);
     const given = schemaIn(typeof source === "string" ? JSON.parse(source) : source);
-    return { given, validate: compileSchema(given) };
+    const validate = compileSchema(given);
+    if (!yesNo) return { given, validate };
+    if (!JSON.stringify(given).includes('"verdict"')) {
+      throw usageError(
+        "With --yes-no, the schema needs a verdict.",
+        'Add "verdict": {"enum": ["yes", "no"]} to its properties.',
+      );
+    }
+    const verdictFaults = (data: unknown): string[] =>
+      isYes(data) === undefined ? ['verdict must be "yes" or "no"'] : [];
+    return { given, hasVerdict: true, validate: (data) => [...validate(data), ...verdictFaults(data)] };
   } catch (error) {
     if (error instanceof RunError) throw error;
     throw usageError(`--json-schema is not a valid JSON Schema: ${messageOf(error)}.`, "Correct the schema.");

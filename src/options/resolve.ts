@@ -1,5 +1,3 @@
-import { realpathSync, statSync } from "node:fs";
-import { resolve } from "node:path";
 import type { Env } from "../config/env.js";
 import { type Folders, userFolders } from "../config/folders.js";
 import { chooseHost, type Host, hostHeaders, isOpenRouter } from "../config/host.js";
@@ -11,14 +9,15 @@ import type { AnswerSchema } from "../gates/schema-gate.js";
 import { RECOMMENDED } from "../provider/free.js";
 import { type Proxies, proxiesIn } from "../system/http.js";
 import { readNamedText } from "../system/input.js";
-import { foldersFromRepoRoot } from "../system/paths.js";
+import { foldersFromRepoRoot, realFolder } from "../system/paths.js";
 import type { ToolDefinition } from "../tools/define.js";
 import { parseMcpConfig, type ServerConfig } from "../tools/mcp/mcp-config.js";
 import type { AllowPattern } from "../tools/shell/allow.js";
 import { webSearch } from "../tools/web-search.js";
 import { answerSchema } from "./answer-schema.js";
-import { type Layers, mergeLayers } from "./merge.js";
+import { checkTask, type Layers, mergeLayers } from "./merge.js";
 import type { Options } from "./table.js";
+import { fillIn, placeholdersIn, variableOf } from "./template.js";
 import { chooseTools, defaultRounds } from "./toolset.js";
 
 /** The options, with the workspace and the host that they lead to. Enough for the lists, which need no model. */
@@ -64,17 +63,20 @@ export async function resolveBase(layers: Layers, emit: Emit, needsKey: boolean)
 }
 
 export async function resolveConfig(layers: Layers, emit: Emit, signal: AbortSignal): Promise<Config> {
+  await checkTask(layers);
   const options = mergeLayers(layers);
+  const prompt = promptOf(options, layers, emit);
   const toolset = chooseTools(options);
   // A missing model is reported ahead of a missing key.
   const model = chooseModel(options);
-  const base = await resolveBase(layers, emit, true);
+  const base = await resolveBase(layers, emit, !options.dryRun);
   const { workspace, env, addDir = [], customTools = [], mcpConfig } = base;
   const searches = toolset.includes(webSearch) || options.interactive;
   const tavilyKey = searches ? await findKey("TAVILY_API_KEY", base) : undefined;
   base.secrets.learn({ TAVILY_API_KEY: tavilyKey });
   return {
     ...base,
+    prompt,
     model,
     toolset,
     tavilyKey,
@@ -93,6 +95,17 @@ export async function resolveConfig(layers: Layers, emit: Emit, signal: AbortSig
   };
 }
 
+/** Braces are text unless a task or a variable is given. */
+function promptOf({ prompt, var: variables }: Options, { task, given }: Layers, emit: Emit): string | undefined {
+  if (prompt === undefined || !(task || given.var)) return prompt;
+  for (const [name] of given.var ?? []) {
+    if (!placeholdersIn(prompt).includes(name)) {
+      emit({ type: "warning", message: `The prompt has no {{${name}}}, so that variable is not used.` });
+    }
+  }
+  return fillIn(prompt, (name) => variableOf(new Map(variables), name));
+}
+
 function chooseModel(options: Options): string {
   if (options.model) return options.model;
   if (options.interactive && isOpenRouter(options)) return RECOMMENDED[0];
@@ -100,14 +113,4 @@ function chooseModel(options: Options): string {
     "No model is chosen.",
     "Pass -m or set AGENT_LOOP_MODEL; agent-loop --list-free-models shows free ones.",
   );
-}
-
-export function realFolder(path: string, what: string, base = "."): string {
-  try {
-    const folder = resolve(base, path);
-    if (path !== "" && statSync(folder).isDirectory()) return realpathSync.native(folder);
-  } catch {
-    // Missing and forbidden get the same advice.
-  }
-  throw usageError(`${what}, ${path}, is not a folder that can be opened.`, "Check the path.");
 }

@@ -13,8 +13,10 @@ export interface Option {
   /** The environment variable that sets it. */
   variable?: string;
   default?: unknown;
-  /** Where it can be given, if not in both the flags and the library. */
-  only?: "cli" | "library" | "environment";
+  /** Where it can be given, if not everywhere. `cli` is the flags and settings files; `code` is nowhere outside. */
+  only?: "flags" | "cli" | "library" | "environment" | "code";
+  /** What a task that was found in the workspace may set it to. Beside these, such a task may only choose fewer tools. */
+  fromCheckout?: "any" | "lower" | "on";
   /**
    * A layer that names an option of a choice replaces all that earlier layers named of it. It may name only one, except
    * that a host can have both a provider and a URL.
@@ -32,12 +34,22 @@ type Rows = Record<string, Option>;
 const TASK = {
   prompt: {
     type: value.text,
+    fromCheckout: "any",
     short: "p",
     argument: "text",
     resume: "dropped",
     help: "the task; piped input is added to it, or is the task",
   },
-  interactive: { type: value.onOff, short: "i", only: "cli", help: "hold a conversation in the terminal instead" },
+  task: { type: value.text, argument: "name or path", help: "run a task file; -p adds to its prompt" },
+  var: { type: value.variables, fromCheckout: "any", argument: "name=value", help: "fill in {{name}} in the prompt" },
+  taskDir: { type: value.text, only: "code", resume: "saved" },
+  config: {
+    type: value.text,
+    argument: "file",
+    variable: "AGENT_LOOP_CONFIG",
+    help: "read options from this YAML file",
+  },
+  interactive: { type: value.onOff, short: "i", only: "flags", help: "hold a conversation in the terminal instead" },
   file: {
     type: value.texts,
     short: "f",
@@ -47,9 +59,10 @@ const TASK = {
   },
   stdin: { type: value.onOff, default: true, only: "cli", offHelp: "leave stdin untouched" },
   cwd: { type: value.text, short: "C", argument: "dir", default: ".", help: "act as if started there" },
-  appendSystemPrompt: { type: value.oneOrMore, argument: "text", help: "add instructions" },
+  appendSystemPrompt: { type: value.oneOrMore, fromCheckout: "any", argument: "text", help: "add instructions" },
   bare: {
     type: value.onOff,
+    fromCheckout: "on",
     resume: "enforced",
     help: "take nothing from the workspace's settings (for untrusted checkouts)",
   },
@@ -58,6 +71,7 @@ const TASK = {
 const MODEL = {
   model: {
     type: value.slug,
+    fromCheckout: "any",
     short: "m",
     argument: "slug",
     variable: "AGENT_LOOP_MODEL",
@@ -66,6 +80,7 @@ const MODEL = {
   },
   fallbackModel: {
     type: value.commaList,
+    fromCheckout: "any",
     argument: "a,b",
     help: "where to go on when a model is congested, down or withdrawn",
   },
@@ -77,19 +92,21 @@ const MODEL = {
     help: "openrouter (default), openai, anthropic, gemini, ollama and more",
   },
   baseUrl: {
-    choice: "host",
     type: value.url,
+    choice: "host",
     argument: "url",
     variable: "AGENT_LOOP_BASE_URL",
     help: "another OpenAI-compatible host; its key is AGENT_LOOP_API_KEY",
   },
   reasoning: {
     type: value.oneOf("none", "minimal", "low", "medium", "high", "xhigh", "max", "default"),
+    fromCheckout: "any",
     argument: "effort",
     help: "none, minimal, low, medium, high, xhigh, max or default",
   },
   temperature: {
     type: value.numberThat("a number from 0 to 2", (number) => number >= 0 && number <= 2),
+    fromCheckout: "any",
     argument: "n",
     help: "from 0 to 2",
   },
@@ -126,6 +143,7 @@ const TOOLS = {
   addDir: { type: value.texts, argument: "dir", help: "let file tools into this folder too" },
   sandbox: {
     type: value.onOff,
+    fromCheckout: "on",
     resume: "enforced",
     help: "confine tools: no network, no home folder, no writes elsewhere (Linux)",
   },
@@ -146,7 +164,7 @@ const TOOLS = {
   protect: { type: value.oneOrMore, argument: "glob", help: "these paths must end as they began" },
   atomic: { type: value.onOff, help: "if the run fails, put every file back and keep the work as a patch" },
   allowWeakerTests: { type: value.onOff, help: "let the model remove or skip tests" },
-  skill: { type: value.texts, argument: "name", help: "load a skill up front" },
+  skill: { type: value.texts, fromCheckout: "any", argument: "name", help: "load a skill up front" },
   customTools: { type: value.toolList, only: "library" },
   tavilyBaseUrl: {
     type: value.url,
@@ -157,10 +175,25 @@ const TOOLS = {
 } as const satisfies Rows;
 
 const LIMITS = {
-  maxRounds: { type: value.count, argument: "n", help: "model replies (default: 8, or 100 with a tool flag)" },
-  timeout: { type: value.duration, argument: "duration", help: "for the whole run: 90, 90s, 5m or 1h" },
-  maxCost: { type: value.dollars, argument: "usd", help: "start no request once this much is spent" },
-  maxTokens: { type: value.count, argument: "n", help: "output tokens in each reply" },
+  maxRounds: {
+    type: value.count,
+    fromCheckout: "lower",
+    argument: "n",
+    help: "model replies (default: 8, or 100 with a tool flag)",
+  },
+  timeout: {
+    type: value.duration,
+    fromCheckout: "lower",
+    argument: "duration",
+    help: "for the whole run: 90, 90s, 5m or 1h",
+  },
+  maxCost: {
+    type: value.dollars,
+    fromCheckout: "lower",
+    argument: "usd",
+    help: "start no request once this much is spent",
+  },
+  maxTokens: { type: value.count, fromCheckout: "lower", argument: "n", help: "output tokens in each reply" },
   maxContextTokens: { type: value.positive, variable: "AGENT_LOOP_MAX_CONTEXT_TOKENS", only: "environment" },
   maxFileOutput: { type: value.positive, variable: "AGENT_LOOP_MAX_FILE_OUTPUT", only: "environment" },
   maxToolOutput: { type: value.positive, variable: "AGENT_LOOP_MAX_TOOL_OUTPUT", only: "environment" },
@@ -196,6 +229,7 @@ const SESSIONS = {
 const OUTPUT = {
   outputFormat: {
     type: value.oneOf("text", "json", "stream-json"),
+    fromCheckout: "any",
     argument: "format",
     default: "text",
     only: "cli",
@@ -203,10 +237,11 @@ const OUTPUT = {
   },
   jsonSchema: {
     type: value.schemaSource,
+    fromCheckout: "any",
     argument: "file or JSON",
     help: "the answer must be JSON that is valid under it",
   },
-  yesNo: { type: value.onOff, help: "print a reason; exit 0 for yes and 5 for no" },
+  yesNo: { type: value.onOff, fromCheckout: "any", help: "print a reason; exit 0 for yes and 5 for no" },
   quiet: {
     type: value.onOff,
     short: "q",
@@ -214,29 +249,37 @@ const OUTPUT = {
     resume: "dropped",
     help: "no activity on stderr, only warnings and errors",
   },
+  dryRun: { type: value.onOff, only: "flags", help: "print the options and the first request, and send nothing" },
   debug: { type: value.onOff, only: "cli", resume: "dropped", help: "add stack traces and request summaries" },
 } as const satisfies Rows;
 
 /** Each is done in place of a run. */
 export const ACTIONS = {
-  listFreeModels: { type: value.onOff, only: "cli", help: "the free models" },
-  listModels: { type: value.onOff, only: "cli", help: "all the other models" },
-  listSkills: { type: value.onOff, only: "cli", help: "the skills that can be loaded" },
-  listSessions: { type: value.onOff, only: "cli", help: "saved sessions, this workspace's first" },
+  listFreeModels: { type: value.onOff, only: "flags", help: "the free models" },
+  listModels: { type: value.onOff, only: "flags", help: "all the other models" },
+  listSkills: { type: value.onOff, only: "flags", help: "the skills that can be loaded" },
+  listTasks: { type: value.onOff, only: "flags", help: "the tasks that can be run" },
+  listSessions: { type: value.onOff, only: "flags", help: "saved sessions, this workspace's first" },
   show: {
     type: value.optionalText,
     argument: "[id]",
-    only: "cli",
+    only: "flags",
     help: "a session as text (default: this workspace's latest)",
   },
   diff: {
     type: value.optionalText,
     argument: "[id]",
-    only: "cli",
+    only: "flags",
     help: "the patch of its last run that changed files",
   },
-  undo: { type: value.optionalText, argument: "[id]", only: "cli", help: "revert that run" },
-  quota: { type: value.onOff, only: "cli", help: "the key's spend, cap and free requests left" },
+  undo: { type: value.optionalText, argument: "[id]", only: "flags", help: "revert that run" },
+  completion: {
+    type: value.oneOf("bash", "zsh", "fish"),
+    argument: "shell",
+    only: "flags",
+    help: "a completion script for bash, zsh or fish",
+  },
+  quota: { type: value.onOff, only: "flags", help: "the key's spend, cap and free requests left" },
 } as const satisfies Rows;
 
 /** By their headings in the help. */
@@ -267,7 +310,7 @@ export type Options = { [Name in OptionName]?: ValueOf<Name> } & {
 
 /** The options as a program passes them. */
 export type LibraryOptions = {
-  [Name in Exclude<OptionName, NamesWith<{ only: "cli" | "environment" }>>]?: Parameters<
+  [Name in Exclude<OptionName, NamesWith<{ only: "flags" | "cli" | "environment" | "code" }>>]?: Parameters<
     Table[Name]["type"]["parse"]
   >[0];
 };

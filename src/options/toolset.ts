@@ -7,7 +7,7 @@ type ToolChoice = Pick<Options, "build" | "plan" | "tools">;
 
 export const defaultRounds = ({ build, plan, tools }: ToolChoice): number => (build || plan || tools ? 100 : 8);
 
-const isMcpName = (name: string): boolean => name.startsWith("mcp__");
+export const isMcpName = (name: string): boolean => name.startsWith("mcp__");
 
 /** Those of the servers' tools that `--tools` names, or all if it names none. */
 export function chooseMcpTools(served: ToolDefinition[], { tools = [] }: ToolChoice): ToolDefinition[] {

@@ -9,6 +9,10 @@ export interface ValueType<Value = unknown, Given = Value> {
   parse(value: Given): Value | undefined;
   /** Reads a flag's or a variable's text as a value for `parse`. The default is the text itself. */
   fromText?(text: string): unknown;
+  /** Makes text for `fromText` of one entry of a mapping in a settings file. */
+  fromEntry?(name: string, value: string): string;
+  /** In a settings file it is JSON, so numbers in it stay numbers. */
+  isJson?: boolean;
   /** The value is a list, and each further use of the option adds to it. */
   repeatable?: boolean;
   /** Blank text counts as not given. */
@@ -106,6 +110,7 @@ export const commands: ValueType<string[] | false, string | string[] | false> = 
 export const headers: ValueType<string[], string | string[]> = {
   ...oneOrMore,
   expects: 'a header like "Name: value"',
+  fromEntry: (name, value) => `${name}: ${value}`,
   parse(value) {
     const list = oneOrMore.parse(value);
     const isHeader = (line: string): boolean =>
@@ -115,8 +120,25 @@ export const headers: ValueType<string[], string | string[]> = {
   },
 };
 
+export const variables: ValueType<[name: string, value: string][], Record<string, string | number>> = {
+  expects: "name=value",
+  parse(given) {
+    const entries = isObject(given) ? Object.entries(given) : undefined;
+    return entries?.every(([, value]) => isText(value) || typeof value === "number")
+      ? entries.map(([name, value]) => [name, String(value)])
+      : undefined;
+  },
+  fromText(pair) {
+    const equals = pair.indexOf("=");
+    return equals > 0 ? { [pair.slice(0, equals)]: pair.slice(equals + 1) } : pair;
+  },
+  fromEntry: (name, value) => `${name}=${value}`,
+  repeatable: true,
+};
+
 export const requestFields: ValueType<JsonObject[], JsonObject | string> = {
   expects: "a JSON object that does not set model, messages, input or stream",
+  isJson: true,
   parse(value) {
     const fields = isText(value) ? parseJson(value) : value;
     return isObject(fields) && !["model", "messages", "input", "stream"].some((name) => name in fields)
@@ -128,6 +150,7 @@ export const requestFields: ValueType<JsonObject[], JsonObject | string> = {
 
 export const schemaSource: ValueType<string | JsonObject> = {
   expects: "a schema, its JSON text, or a file's path",
+  isJson: true,
   parse: (value) => (isText(value) || isObject(value) ? value : undefined),
 };
 

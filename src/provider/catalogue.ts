@@ -29,6 +29,8 @@ export class Catalogue {
   constructor(
     private readonly connection: Connection,
     cacheFolder: string,
+    /** Only a copy on disk is used, however old. */
+    readonly offline: boolean,
   ) {
     const { host, pathname } = connection.host.baseUrl;
     this.path = join(cacheFolder, `models-${encodeURIComponent(host + pathname).slice(0, 200)}.json`);
@@ -40,6 +42,7 @@ export class Catalogue {
 
   /** As `fetch`, but a copy from the last day will do. */
   async recent(signal: AbortSignal): Promise<ModelInfo[]> {
+    if (this.offline) return this.lookUp();
     const models = this.cached(DAY_MS) ?? (await this.fetch(signal));
     this.known = Promise.resolve(models);
     return models;
@@ -54,6 +57,7 @@ export class Catalogue {
 
   /** One short try, since a run can do without: an overflow refusal tells the window too. */
   private async lookUp(): Promise<ModelInfo[]> {
+    if (this.offline) return this.cached(Infinity) ?? [];
     try {
       return (
         this.cached(DAY_MS) ??

@@ -12,6 +12,7 @@ interface ClientSetup {
   proxies: Proxies;
   secrets: Secrets;
   folders: Folders;
+  dryRun?: boolean;
 }
 
 /** The connections and the catalogue of one host, which many runs can share. It holds nothing open until it is used, and whoever makes it closes it. */
@@ -19,13 +20,16 @@ export class HostClient {
   readonly http: Http;
   readonly connection: Connection;
   readonly catalogue: Catalogue;
+  /** Nothing may be sent. */
+  readonly dryRun: boolean;
   /** By model: what has worked for one run, so that the next is not refused in the same way. */
   readonly dialects = new Map<string, Dialect>();
 
-  constructor({ host, headers, proxies, secrets, folders }: ClientSetup) {
+  constructor({ host, headers, proxies, secrets, folders, dryRun = false }: ClientSetup) {
     this.http = new Http(proxies);
     this.connection = new Connection(host, headers, this.http, secrets);
-    this.catalogue = new Catalogue(this.connection, folders.cache);
+    this.catalogue = new Catalogue(this.connection, folders.cache, dryRun);
+    this.dryRun = dryRun;
   }
 
   close(): Promise<void> {

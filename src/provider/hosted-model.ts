@@ -2,7 +2,7 @@ import type { ProtocolName } from "../config/profiles.js";
 import { sleep } from "../core/abort.js";
 import type { Emit } from "../core/events.js";
 import { hasPdf, note } from "../core/messages.js";
-import type { Model, ModelRequest, Reply } from "../core/model.js";
+import { type Model, type ModelRequest, type Reply, UnsentRequest } from "../core/model.js";
 import { formatBytes, formatSeconds } from "../core/text.js";
 import { amend } from "./amend.js";
 import { chatProtocol } from "./chat/chat-protocol.js";
@@ -118,6 +118,7 @@ export class HostedModel implements Model {
     signal.throwIfAborted();
     costLimit?.beforeRequest();
     const body = requestBody(protocol, request, wire);
+    if (client.dryRun) throw new UnsentRequest(body);
     const builder = protocol.decoder(this.wire);
     const showText = (): void => {
       const text = builder.takeText();

@@ -13,5 +13,6 @@ export async function modelChain(
   const free = named.includes("free") ? freeModels(await catalogue.recent(signal), folders) : [];
   const [first, ...rest] = new Set(named.filter(Boolean).flatMap((slug) => (slug === "free" ? free : [slug])));
   if (first !== undefined) return [first, ...rest];
+  if (catalogue.offline) return ["free"];
   throw startError("unknown_model", "The host lists no free model that can call tools.", "Name a model with -m.");
 }

@@ -102,7 +102,7 @@ export class Conversation {
       keeps: this.isSaved || config.interactive === true,
       unfinished: unfinishedChanges(recorder.runs),
     };
-    const agent = await turnAgent({ ...this.toolSetup, ...changes, setAside: task.setAside }, turn);
+    const agent = await turnAgent({ ...this.toolSetup, ...changes, task }, turn);
     const window = await this.begin(task, agent, turn);
     const ended = await runLoop({ ...agent, window, history, maxRounds: config.maxRounds, emit }, turn.signal);
     if (ended.error?.kind === "masked_answer") return { error: ended.error };

@@ -3,11 +3,12 @@ import { usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import type { Layer } from "../options/layer.js";
 import { type Layers, mergeLayers, savedOptions } from "../options/merge.js";
-import { type Config, realFolder, resolveConfig } from "../options/resolve.js";
+import { type Config, resolveConfig } from "../options/resolve.js";
 import type { Options } from "../options/table.js";
 import { endedWell, type SavedRun, type Settings } from "../sessions/runs.js";
 import { Session } from "../sessions/session.js";
 import { idByName, idByPrefix, latestId } from "../sessions/store.js";
+import { realFolder } from "../system/paths.js";
 import type { Turn } from "./turn.js";
 import { STAND_IN } from "./user-message.js";
 
@@ -41,9 +42,11 @@ export async function openSession(
   }
 }
 
-function handedDown(run: SavedRun, { given }: Layers): Layer {
+function handedDown(run: SavedRun, { task, given }: Layers): Layer {
   const { verify } = run.settings;
-  if (!verify || endedWell(run) || given.verify !== undefined) return savedOptions(run.settings);
+  if (!verify || endedWell(run) || (given.verify ?? task?.layer.verify) !== undefined) {
+    return savedOptions(run.settings);
+  }
   if (verify.some((command) => command.includes("[secret:"))) {
     throw usageError(
       "This session owes a check whose command held a secret, which was not saved.",
@@ -62,7 +65,7 @@ async function lockSession(layers: Layers, emit: Emit): Promise<Session | undefi
   if (options.session !== undefined) id = await idByName(workspace, options.session);
   if (options.resume !== undefined) id = idByPrefix(folders, options.resume);
   if (options.continue) id = latestId(folders, workspace);
-  const session = await Session.open({ folders, workspace, id, name: options.session, emit });
+  const session = await Session.open({ folders, workspace, id, name: options.session, readOnly: options.dryRun, emit });
   if (!session.saved) return session;
 
   const { header, messages } = session.saved;

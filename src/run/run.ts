@@ -1,5 +1,6 @@
 import { usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
+import { UnsentRequest } from "../core/model.js";
 import { formatBytes } from "../core/text.js";
 import { type Layers, mergeLayers } from "../options/merge.js";
 import { resolveConfig } from "../options/resolve.js";
@@ -40,7 +41,10 @@ export async function runOnce(layers: Layers, front: FrontEnd): Promise<RunResul
         { config, client, session, costLimit, confirm: front.confirm },
         turn.signal,
       );
-      return conversation.send(config.prompt, inputs, turn);
+      return conversation.send(config.prompt, inputs, turn).catch(async (error: unknown) => {
+        if (error instanceof UnsentRequest) return (await import("./dry-run.js")).dryRunOutcome(config, error.body);
+        throw error;
+      });
     });
   } finally {
     await conversation?.close();

@@ -85,8 +85,10 @@ async function makeSandbox(config: Config, temp: Temp, env: Env): Promise<Sandbo
   return new Sandbox({
     roots,
     homes: [folders.home, systemHome()],
-    // A skill may bring scripts.
-    shown: [folders.config, join(folders.home, ".agents"), ownFolder].map((folder) => join(folder, "skills")),
+    // A skill or a task may bring scripts.
+    shown: [folders.config, join(folders.home, ".agents"), ownFolder]
+      .map((folder) => join(folder, "skills"))
+      .concat(config.taskDir ?? []),
     hidden: [...authFiles(config), folders.state],
     blank: [...new Set(dotenvs)].filter(isFile),
     network: config.allowNetwork ?? false,

@@ -1,7 +1,6 @@
 import type { Agent } from "../agent/loop.js";
 import type { FinishedCall, Tool } from "../core/tools.js";
 import type { SchemaGate } from "../gates/schema-gate.js";
-import type { SetAsideInput } from "../gates/unread-input-gate.js";
 import type { Config } from "../options/resolve.js";
 import { chooseMcpTools } from "../options/toolset.js";
 import { EDITORS } from "../tools/builtin.js";
@@ -12,9 +11,10 @@ import { offersAny, toolContext, type ToolContextSetup } from "./tool-context.js
 import type { Turn } from "./turn.js";
 import type { TurnChangesSetup } from "./turn-changes.js";
 import { turnGates } from "./turn-gates.js";
+import type { TaskMessage } from "./user-message.js";
 
 export interface TurnAgentSetup extends ToolContextSetup, TurnChangesSetup {
-  setAside: readonly SetAsideInput[];
+  task: TaskMessage;
 }
 
 export type TurnAgent = Pick<Agent, "system" | "tools" | "gates" | "markers" | "countChanges" | "schema"> & {
@@ -23,7 +23,7 @@ export type TurnAgent = Pick<Agent, "system" | "tools" | "gates" | "markers" | "
 
 /** A turn's tools, its gates, and the system prompt that describes them. */
 export async function turnAgent(setup: TurnAgentSetup, turn: Turn): Promise<TurnAgent> {
-  const { config, runtime, setAside } = setup;
+  const { config, runtime, task } = setup;
   const changes = followsChanges(config) ? new (await import("./turn-changes.js")).TurnChanges(setup, turn) : undefined;
   await changes?.begin();
   const context = await toolContext(setup, turn.emit, changes);
@@ -40,7 +40,7 @@ export async function turnAgent(setup: TurnAgentSetup, turn: Turn): Promise<Turn
     context,
     changes,
     calls,
-    setAside,
+    task,
     hasDeadline: turn.deadline !== undefined,
   });
   const system = systemPrompt(config, context, {

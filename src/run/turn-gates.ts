@@ -10,7 +10,7 @@ import { maskedAnswerGate } from "../gates/masked-answer-gate.js";
 import { NO_CHANGE_INSTRUCTION, noChangeGate } from "../gates/no-change-gate.js";
 import { protectGate } from "../gates/protect-gate.js";
 import { SchemaGate } from "../gates/schema-gate.js";
-import { type SetAsideInput, unreadInputGate } from "../gates/unread-input-gate.js";
+import { unreadInputGate } from "../gates/unread-input-gate.js";
 import { weakenedTestsGate } from "../gates/weakened-tests-gate.js";
 import type { Config } from "../options/resolve.js";
 import { EDITORS } from "../tools/builtin.js";
@@ -18,13 +18,14 @@ import type { ToolContext } from "../tools/define.js";
 import { withoutEmptyLines } from "./result.js";
 import { offersAny } from "./tool-context.js";
 import type { TurnChanges } from "./turn-changes.js";
+import type { TaskMessage } from "./user-message.js";
 
 export interface GateSetup {
   config: Config;
   context: ToolContext;
   changes?: TurnChanges;
   calls: readonly FinishedCall[];
-  setAside: readonly SetAsideInput[];
+  task: TaskMessage;
   hasDeadline: boolean;
 }
 
@@ -38,7 +39,7 @@ export interface TurnGates {
 
 /** The gates that an answer meets, in order. */
 export async function turnGates(setup: GateSetup): Promise<TurnGates> {
-  const { config, context, changes, calls, setAside, hasDeadline } = setup;
+  const { config, context, changes, calls, task, hasDeadline } = setup;
   const schemaGate = config.answerSchema && new SchemaGate(config.answerSchema);
   const edits = offersAny(config, EDITORS);
   const mustChange = edits && !config.interactive && !schemaGate;
@@ -57,6 +58,10 @@ export async function turnGates(setup: GateSetup): Promise<TurnGates> {
     printed: config.verify
       ? ({ text }) => withoutEmptyLines(schemaGate?.present({ answer: text }).answer ?? text)
       : undefined,
+    variables: () => ({
+      AGENT_LOOP_TASK_DIR: config.taskDir,
+      AGENT_LOOP_INPUT_FILE: context.temp.save("stdin", task.piped),
+    }),
     calls,
     context,
     hasDeadline,
@@ -73,7 +78,7 @@ export async function turnGates(setup: GateSetup): Promise<TurnGates> {
     !config.allowWeakerTests && weakenedTestsGate(findWeakenings),
     checkGate,
     mustChange && noChangeGate(() => Boolean(changes?.pending.length) || calls.some(changedElsewhere)),
-    unreadInputGate(setAside, calls),
+    unreadInputGate(task.setAside, calls),
     lostCharacterGate(context.messages),
     schemaGate,
     !config.interactive && maskedAnswerGate(config.secrets),

@@ -53,6 +53,11 @@ export class TaskMessage {
     return this.prompt ?? this.parts.at(-1)?.text ?? "";
   }
 
+  /** What came on stdin. */
+  get piped(): string {
+    return this.parts.find(({ name }) => name === undefined)?.text ?? "";
+  }
+
   /** Of the inputs that are still sent whole. */
   get tokens(): number {
     return this.parts.reduce((sum, part) => sum + (part.standIn ? 0 : part.tokens), 0);

@@ -6,6 +6,8 @@ export interface Settings {
   build?: boolean;
   plan?: boolean;
   tools?: string[];
+  /** The folder of its task, which the `verify` commands may need. */
+  taskDir?: string;
   allow?: string[];
   /** Its `--verify` commands, which a resumed run owes unless this one ended well. */
   verify?: string[];

@@ -16,6 +16,8 @@ export interface SessionSetup {
   id?: string;
   /** The script's own name for it. A named session must be saved, or the run ends. */
   name?: string;
+  /** Nothing is locked or written. */
+  readOnly?: boolean;
   emit: Emit;
 }
 
@@ -39,7 +41,7 @@ export class Session {
   static async open(setup: SessionSetup): Promise<Session> {
     const session = new Session(setup);
     try {
-      await session.claim();
+      if (!setup.readOnly) await session.claim();
       if (setup.id !== undefined && existsSync(session.path)) session.load();
     } catch (error) {
       session.close();
@@ -50,7 +52,7 @@ export class Session {
 
   /** False once a write has failed. */
   get isSaving(): boolean {
-    return !this.failed;
+    return !this.failed && !this.setup.readOnly;
   }
 
   /** Starts a run. `prompt` gives a new session its title. */
@@ -72,7 +74,7 @@ export class Session {
   }
 
   append(entry: Entry): void {
-    if (this.failed) return;
+    if (!this.isSaving) return;
     try {
       appendFileSync((this.fd ??= this.openFile()), this.pending + line(entry));
       this.pending = "";

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { parseDocument } from "yaml";
+import { foldDescription, splitFrontMatter } from "../core/front-matter.js";
 import { asObject, asString } from "../core/json.js";
 import type { Skill } from "../core/skills.js";
 import { oneLine } from "../core/text.js";
@@ -8,11 +9,9 @@ const MAX_DESCRIPTION_CHARS = 1024;
 
 /** Reads the text of a SKILL.md. Throws, with the fault as the message, if it is broken. */
 export function parseSkill(text: string, folder: string): Omit<Skill, "folder"> {
-  const [, header, body = ""] = /^\s*---[ \t]*\n([^]*?)\n---[ \t]*(?:\n|$)([^]*)/.exec(text) ?? [];
+  const { header, body } = splitFrontMatter(text);
   if (header === undefined) throw new Error("it does not start with front matter between --- lines");
-  // People write "description: Use when: …", which YAML reads as a nested mapping.
-  const mended = header.replace(/^description:[ \t]+(?![\s"'|>#])(?=.*:(\s|$))/m, "description: >-\n  ");
-  const document = parseDocument(mended, { schema: "failsafe" });
+  const document = parseDocument(foldDescription(header), { schema: "failsafe" });
   const [error] = document.errors;
   if (error) throw new Error(`its front matter is not valid YAML (${error.message.replace(/ at line [^]*/, "")})`);
   const fields = asObject(document.toJS());

@@ -1,6 +1,6 @@
-import { existsSync, readlinkSync, realpathSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
-import { codeOf } from "../core/endings.js";
+import { existsSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { codeOf, usageError } from "../core/endings.js";
 
 const MAX_LINKS = 40;
 
@@ -59,4 +59,14 @@ export function leavesRepo(path: string, workspace: string): boolean {
 export function confirmOpened(fd: number, path: string): void {
   if (process.platform !== "linux" || readlinkSync(`/proc/self/fd/${fd}`) === path) return;
   throw new Error("it moved while it was being opened. Try again");
+}
+
+export function realFolder(path: string, what: string, base = "."): string {
+  try {
+    const folder = resolve(base, path);
+    if (path !== "" && statSync(folder).isDirectory()) return realpathSync.native(folder);
+  } catch {
+    // Missing and forbidden get the same advice.
+  }
+  throw usageError(`${what}, ${path}, is not a folder that can be opened.`, "Check the path.");
 }

@@ -1,0 +1,1 @@
+export const completionScript = (shell: "bash" | "zsh" | "fish"): string => `# ${shell}`;
