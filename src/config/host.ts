@@ -35,11 +35,10 @@ export async function chooseHost(choice: HostChoice, sources: KeySources, needsK
     );
   }
   if (!needsKey && profile === OPENROUTER) return { baseUrl: new URL(address), profile };
-  const keyOfAddress =
-    baseUrl !== undefined && (!provider || profile.keyIsOptional)
-      ? setting(sources.env, OTHER_HOST.keyVariable)
-      : undefined;
-  const key = keyOfAddress ?? (profile === OTHER_HOST ? undefined : await findKey(profile.keyVariable, sources));
+  const keyOfAddress = baseUrl === undefined ? undefined : setting(sources.env, OTHER_HOST.keyVariable);
+  const key =
+    (provider ? undefined : keyOfAddress) ??
+    (profile === OTHER_HOST ? undefined : await findKey(profile.keyVariable, sources));
   if (key === undefined && needsKey && !profile.keyIsOptional) throw missingKey(profile.keyVariable, sources);
   return { baseUrl: new URL(address), profile, key: sendable(key) };
 }

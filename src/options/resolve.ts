@@ -58,6 +58,8 @@ export async function resolveBase(layers: Layers, emit: Emit, needsKey: boolean)
   const secrets = new Secrets({ [host.profile.keyVariable]: host.key }, env, dotenv);
   const dotenvFolders = [workspace, ...foldersFromRepoRoot(workspace).slice(0, -1)];
   for (const text of dotenvFolders.flatMap(dotenvTexts)) secrets.learnFrom(text);
+  // A local server's key is often a plain word, such as "ollama".
+  if (host.key && /\d/.test(host.key)) secrets.add(host.profile.keyVariable, host.key);
   const headers = hostHeaders(host, options.header ?? [], env, secrets);
   return { ...options, ...sources, host, headers, secrets, proxies: proxiesIn(env) };
 }

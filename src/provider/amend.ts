@@ -11,6 +11,7 @@ const ROLE_ORDER =
   /role.{0,60}(after|follow).{0,30}tool|after.{0,20}tool.{0,60}(user|assistant)|user.{0,60}(after|follow).{0,20}tool|roles must alternate|message_order/i;
 const REASONING =
   /signature.{0,20}thinking|thinking.{0,40}signature|thought.?signature|encrypted.content|message.{0,80}\breasoning(_content)?\b|\breasoning(_content)?\b.{0,80}message/i;
+const WANTS_RESPONSES = /\/responses\b|responses (api|endpoint)|chatCompletion operation does not work/i;
 const IMAGES = /(?<![\w-])(images?|vision|multi-?modal)(?![\w-])/i;
 
 /** Changes how requests are written, as a refusal asks. Each change is made once. False if there is none to make. */
@@ -34,7 +35,7 @@ export function amend(
   if (remedy.do === "lower_max_tokens" && remedy.to < (wire.maxTokens ?? Infinity)) {
     // A margin, because every later round has less credit left.
     wire.maxTokens = Math.ceil(remedy.to * 0.9);
-  } else if (/\/responses\b|responses (api|endpoint)/i.test(message) && !wire.protocol && !wire.profile.openRouterApi) {
+  } else if (WANTS_RESPONSES.test(message) && remedy.do === "stop" && !wire.protocol && !wire.profile.openRouterApi) {
     wire.protocol = "responses";
   } else if (isBad && /max_tokens.*max_completion_tokens/.test(message) && !wire.maxTokensField) {
     wire.maxTokensField = "max_completion_tokens";

@@ -9,12 +9,12 @@ const DAY_MS = 86_400_000;
 // Each alternative is a phrase that some host really sends.
 const NO_TOOLS = /requires --jinja|enable-auto-tool-choice|tool-call-parser|support tool use|not support tools/i;
 const NO_CREDIT =
-  /insufficient[_ ](quota|balance|credit|funds)|credit balance|(no|any|all available|out of|enough) credits?|spend(ing)? limit|balance.{0,20}(low|exhausted|insufficient)|billing.{0,20}(hard.limit|not.active|disabled)|recharge|usage limit.{0,40}(reached|regain)|"code":"?1308/i;
+  /insufficient[_ ](quota|balance|credit|funds)|(doesn't have any|all available|out of|enough) (credits?|funds)|\b(credits?|balance|budget)\b.{0,20}\b(too low|exhausted|depleted|insufficient|exceeded)|spend(ing)? limit|billing.{0,20}(hard.limit|not.active|disabled)|usage limit.{0,40}(reached|regain)|"code":"?1308/i;
 const REGION =
-  /(country|region|territory|location).{0,40}(not |un)(supported|available|allowed)|((not |un)(supported|available|allowed)|blocked).{0,30}(country|region|territory|location)/i;
+  /\b(country|region|territory|user location)\b.{0,40}(not |un)(supported|available)|(not (supported|available|allowed|be used)|un(supported|available)|blocked).{0,30}\b(country|region|territory|your location)|unsupported_country/i;
 const UNKNOWN_MODEL = /not a valid model|model_not_found|model .{0,100}(not found|does not exist)/i;
 const REFUSAL = /(content|bio|cyber)_policy|content_filter|"refusal"|moderation|flagged/i;
-const DAILY = /per[-_ ]?day|_daily\b|daily (quota|limit)/i;
+const DAILY = /(per|by)[-_ ]?day|_daily\b|daily (\w+ )?(quota|limit)/i;
 const PER_MINUTE = /per[-_ ]min/i;
 /** A 5xx may quote the model or ask for patience about "too many tokens", so only these count in one. */
 const CERTAIN_OVERFLOW = /maximum context length is|exceed_context_size|context_length_exceeded|prompt is too long/i;
@@ -54,7 +54,8 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
     status < 500 &&
     status !== 402 &&
     NO_CREDIT.test(evidence) &&
-    !/free-models-per/.test(evidence)
+    !/free-models-per/.test(evidence) &&
+    !PER_MINUTE.test(evidence)
   ) {
     return failure("no_credit");
   }
@@ -76,7 +77,7 @@ export function classify(httpStatus: number, body: unknown, headers: JsonObject 
     const affordable = Number(/can only afford (\d+)/.exec(evidence)?.[1]);
     return failure("no_credit", affordable > 0 ? { do: "lower_max_tokens", to: affordable } : STOP);
   }
-  if (status === 401 || /API key not valid/.test(reason)) return failure("invalid_key");
+  if (status === 401 || /API key not valid|(incorrect|invalid) API key/i.test(reason)) return failure("invalid_key");
   if (status === 403) return failure(/key limit|budget|resets_at/i.test(evidence) ? "no_credit" : "refused");
   if (status >= 500 ? CERTAIN_OVERFLOW.test(evidence) : isOverflow(evidence, reason)) {
     return failure("context_overflow", { do: "compact", ...sizesIn(error, reason) });

@@ -62,7 +62,13 @@ export async function exchange(
   if (reply.error !== undefined) {
     throw classify(200, parseJson(connection.secrets.mask(JSON.stringify({ error: reply.error }))), headers);
   }
-  if (reply.refusal) throw new HostFailure("refused", `The model refused: ${oneLine(reply.refusal, 600)}`, STOP);
+  if (reply.refusal) {
+    throw new HostFailure(
+      "refused",
+      `The model refused: ${oneLine(connection.secrets.mask(reply.refusal), 600)}`,
+      STOP,
+    );
+  }
   if (reply.finish === "filtered") throw new HostFailure("refused", "A content filter cut the reply.", STOP);
   if (reply.finish === "broken") throw new HostFailure("provider_busy", "The provider failed mid-reply.", RETRY);
   if (!reply.finish) throw new HostFailure("provider_busy", "The reply ended before its finish.", RETRY);

@@ -15,7 +15,7 @@ const WINDOW = pattern(
   "(?:length|window) of N",
 );
 const REQUESTED = pattern(
-  "[Rr]equested:? (?:about )?N",
+  "(?:[Rr]equested:?|needs) (?:about )?N",
   "[Ii]nput length \\(?N",
   "request \\(N",
   "N tokens >",
@@ -41,17 +41,21 @@ export function sizesIn(error: JsonObject, reason: string): Sizes {
 const NAMED =
   /context[_ ](length|window|size)|input token count|too many tokens|reduce the length of|maximum prompt length|request_too_large/i;
 const TOO_MUCH =
-  /exceed|too (long|large|big|many)|(longer|larger|greater|more) than|over the|must be (<=|less)|must have less|does not fit|range of input length/i;
+  /exceed|too (long|large|big|many)|(longer|larger|greater|more) than|over the|must be (<=|less)|must have less|does not fit|range of input length|limit reached/i;
 const WHAT_WAS_SENT =
-  /\b(inputs?|prompt|context|conversation|messages?|request|payload|sequence)\b.{0,80}\b(tokens?|length|size|long|large|big)\b|\btokens?\b.{0,80}\b(input|prompt|limit|model|maximum)\b/i;
+  /\b(inputs?|prompt|context|conversation|messages?|request|payload|sequence)\b.{0,80}\b(tokens?|length|size|long|large|big|context)\b|\btokens?\b.{0,80}\b(input|prompt|limit|model|maximum)\b/i;
 /** The fault is in one field, such as the output limit or a tool's name, so compacting would not help. */
-const ONE_FIELD = /max_?\w*_?tokens|(output|completion) tokens|\b(name|id|description|tools?|schema|image)\b/i;
+const ONE_FIELD =
+  /max_?\w*_?tokens|(output|completion) tokens|(un(known|recognized|supported)|invalid) (param|field|arg)|(\b|_)(name|id|description|tools?|schema|image|stop)\b/i;
+const ALL_THAT_WAS_SENT =
+  /\b(inputs?|prompt|total)\b.{0,12}(tokens|length|is too)|maximum context length|context_length_exceeded|exceed_context_size/i;
 
 /** Whether a refusal says, in any words, that the conversation is too large. */
 export function isOverflow(evidence: string, reason: string): boolean {
-  if (NAMED.test(evidence)) return true;
-  const namesInput = /\b(inputs?|prompt)\b.{0,12}(tokens|length|is too)/i.test(reason);
-  return TOO_MUCH.test(reason) && WHAT_WAS_SENT.test(reason) && (namesInput || !ONE_FIELD.test(reason));
+  if (ONE_FIELD.test(reason) && !ALL_THAT_WAS_SENT.test(evidence) && !/exceed.{0,30}context/i.test(reason)) {
+    return false;
+  }
+  return NAMED.test(evidence) || (TOO_MUCH.test(reason) && WHAT_WAS_SENT.test(reason));
 }
 
 /** One request is larger than a whole minute's allowance of tokens, so no wait would let it through. */

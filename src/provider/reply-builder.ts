@@ -1,4 +1,4 @@
-import type { JsonObject } from "../core/json.js";
+import { asNumber, asObject, type JsonObject } from "../core/json.js";
 import type { Reasoning } from "../core/messages.js";
 import type { RawCall, Reply } from "../core/model.js";
 import { NO_USAGE, type Served, type Usage } from "../core/usage.js";
@@ -9,6 +9,12 @@ import { ThinkFilter } from "./think.js";
  * limit. `filtered`: by a content filter. `broken`: the host gave up.
  */
 export type Finish = "whole" | "calls" | "cut" | "filtered" | "broken";
+
+/** With the user's own provider key, `cost` is only OpenRouter's fee. */
+export function costIn({ cost, is_byok, cost_details }: JsonObject): number | undefined {
+  const billedToOwnKey = is_byok === true ? asNumber(asObject(cost_details).upstream_inference_cost) : undefined;
+  return typeof cost === "number" ? cost + (billedToOwnKey ?? 0) : undefined;
+}
 
 /** Builds one reply from its chunks. Each protocol says how to read them. An unstreamed reply is a single chunk. */
 export abstract class ReplyBuilder {

@@ -1,6 +1,7 @@
 import { isObject, type JsonObject, wellFormedJson } from "../core/json.js";
 import type { Message } from "../core/messages.js";
 import type { ModelRequest } from "../core/model.js";
+import { openRouterFields } from "./openrouter-fields.js";
 import type { Protocol, WireSettings } from "./protocol.js";
 import { placeToolImages } from "./tool-images.js";
 
@@ -10,7 +11,11 @@ export function requestBody(protocol: Protocol, request: ModelRequest, settings:
   const placed = placeToolImages(request.messages, settings);
   const joined = settings.profile.joinsUserTurns ? joinUserTurns(placed) : placed;
   const messages = needsReplyAfterResults ? withRepliesAfterResults(joined) : joined;
-  const body: JsonObject = { ...protocol.encode({ ...request, messages }, settings), temperature };
+  const body: JsonObject = {
+    ...(settings.profile.openRouterApi && openRouterFields(settings, request)),
+    ...protocol.encode({ ...request, messages }, settings),
+    temperature,
+  };
   for (const name of refusedFields) delete body[name];
   return wellFormedJson(extraBody.reduce(merge, body));
 }

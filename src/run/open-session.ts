@@ -1,4 +1,5 @@
 import { userFolders } from "../config/folders.js";
+import { isOpenRouter } from "../config/host.js";
 import { usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import type { Layer } from "../options/layer.js";
@@ -42,10 +43,15 @@ export async function openSession(
   }
 }
 
-function handedDown(run: SavedRun, { task, given }: Layers): Layer {
-  const { verify } = run.settings;
+function handedDown(run: SavedRun, layers: Layers): Layer {
+  const { task, given } = layers;
+  const { verify, extraBody, otherHost } = run.settings;
+  const options = mergeLayers(layers);
+  // Extra fields may ask for zero data retention, so they stay unless they are given anew or are for another host.
+  const keepsFields = extraBody && !options.extraBody && otherHost !== isOpenRouter(options);
+  const saved = { ...savedOptions(run.settings), ...(keepsFields && { extraBody }) };
   if (!verify || endedWell(run) || (given.verify ?? task?.layer.verify) !== undefined) {
-    return savedOptions(run.settings);
+    return saved;
   }
   if (verify.some((command) => command.includes("[secret:"))) {
     throw usageError(
@@ -53,7 +59,7 @@ function handedDown(run: SavedRun, { task, given }: Layers): Layer {
       "Give --verify again, or --no-verify.",
     );
   }
-  return { ...savedOptions(run.settings), verify };
+  return { ...saved, verify };
 }
 
 async function lockSession(layers: Layers, emit: Emit): Promise<Session | undefined> {
@@ -85,6 +91,9 @@ async function lockSession(layers: Layers, emit: Emit): Promise<Session | undefi
 export const settingsOf = (config: Config): Settings => ({
   ...savedOptions(config),
   model: config.model,
+  extraBody: config.extraBody?.filter(
+    (fields) => config.secrets.mask(JSON.stringify(fields)) === JSON.stringify(fields),
+  ),
   verify: config.verify ? config.verify.map((command) => config.secrets.mask(command)) : undefined,
   otherHost: !config.host.profile.openRouterApi,
 });

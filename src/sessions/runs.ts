@@ -1,4 +1,5 @@
 import { applyChanges, type FileChange } from "../core/file-change.js";
+import type { JsonObject } from "../core/json.js";
 
 /** What a resumed run inherits. */
 export interface Settings {
@@ -8,6 +9,7 @@ export interface Settings {
   tools?: string[];
   /** The folder of its task, which the `verify` commands may need. */
   taskDir?: string;
+  extraBody?: JsonObject[];
   allow?: string[];
   /** Its `--verify` commands, which a resumed run owes unless this one ended well. */
   verify?: string[];

@@ -41,7 +41,10 @@ function continued(
   if (name === "") return nearest;
   // With its name repeated, it is the same call only if that one is unfinished and this cannot be a start.
   const opens = fragment.trimStart().startsWith("{");
-  const extendsIt = nearest.index === index && fragment.startsWith(nearest.arguments);
+  const extendsIt =
+    (nearest.index === index || nearest.id === id) &&
+    nearest.arguments !== "" &&
+    fragment.startsWith(nearest.arguments);
   return parseJson(nearest.arguments) === undefined && (!opens || extendsIt) ? nearest : undefined;
 }
 

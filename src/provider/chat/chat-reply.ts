@@ -1,7 +1,7 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from "../../core/json.js";
 import type { Reasoning } from "../../core/messages.js";
 import type { WireSettings } from "../protocol.js";
-import { type Finish, ReplyBuilder } from "../reply-builder.js";
+import { costIn, type Finish, ReplyBuilder } from "../reply-builder.js";
 import { addCallDelta, type StreamedCall } from "./chat-calls.js";
 
 const FINISHES: [RegExp, Finish][] = [
@@ -67,15 +67,16 @@ export class ChatReply extends ReplyBuilder {
     this.hasUsage = true;
     const cached =
       asObject(usage.prompt_tokens_details).cached_tokens ?? usage.cached_tokens ?? usage.cache_read_input_tokens;
-    const cost = asNumber(usage.cost);
-    // With the user's own provider key, `cost` is only OpenRouter's fee.
-    const billedToOwnKey = usage.is_byok === true ? asNumber(asObject(usage.cost_details).upstream_inference_cost) : 0;
     this.usage = {
       requests: 1,
       input_tokens: asNumber(usage.prompt_tokens) ?? 0,
       cached_tokens: asNumber(cached) ?? 0,
-      output_tokens: asNumber(usage.completion_tokens) ?? 0,
-      cost_usd: cost === undefined ? this.usage.cost_usd : cost + (billedToOwnKey ?? 0),
+      // xAI counts reasoning in the total alone.
+      output_tokens: Math.max(
+        asNumber(usage.completion_tokens) ?? 0,
+        (asNumber(usage.total_tokens) ?? 0) - (asNumber(usage.prompt_tokens) ?? Infinity),
+      ),
+      cost_usd: costIn(usage) ?? this.usage.cost_usd,
     };
   }
 

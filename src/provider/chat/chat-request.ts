@@ -1,17 +1,9 @@
 import { basename } from "node:path";
 import { asArray, asObject, type JsonObject, wellFormedJson } from "../../core/json.js";
-import {
-  type AssistantMessage,
-  type Attachment,
-  hasPdf,
-  isPdf,
-  type Message,
-  type Reasoning,
-} from "../../core/messages.js";
+import { type AssistantMessage, type Attachment, isPdf, type Message, type Reasoning } from "../../core/messages.js";
 import type { ModelRequest } from "../../core/model.js";
+import { CACHE_MARK, mayBeContinued } from "../openrouter-fields.js";
 import { keptReasoning, sendsFormat, type WireSettings } from "../protocol.js";
-
-const CACHE_MARK = { type: "ephemeral" };
 
 export function chatRequest(request: ModelRequest, settings: WireSettings): JsonObject {
   const { model, profile, maxTokens, maxTokensField = "max_tokens" } = settings;
@@ -31,7 +23,7 @@ export function chatRequest(request: ModelRequest, settings: WireSettings): Json
     model,
     stream: true,
     [maxTokensField]: maxTokens,
-    ...(profile.openRouterApi ? openRouterFields(settings, request) : openAiFields(settings)),
+    ...(!profile.openRouterApi && openAiFields(settings)),
     response_format: sendsFormat(request, settings)
       ? { type: "json_schema", json_schema: { name: "answer", schema: request.schema } }
       : undefined,
@@ -40,25 +32,6 @@ export function chatRequest(request: ModelRequest, settings: WireSettings): Json
       profile.openRouterApi && cachesByBlock(model) && mayBeContinued(request) ? markBlocks(messages) : messages,
   };
 }
-
-function openRouterFields({ model, sessionId, effort, readsFiles }: WireSettings, request: ModelRequest): JsonObject {
-  // A router or a preset may choose Claude too.
-  const mayBeClaude = /^~?anthropic\/|^openrouter\/auto|@preset\//.test(model);
-  return {
-    session_id: sessionId,
-    reasoning: effort && { effort },
-    cache_control: mayBeClaude && mayBeContinued(request) ? CACHE_MARK : undefined,
-    plugins: [
-      // For small windows this is on unless refused, and silently cuts the middle out of the prompt.
-      { id: "context-compression", enabled: false },
-      // For a model that cannot read a PDF itself, the default parser bills by the page.
-      ...(hasPdf(request.messages) && !readsFiles ? [{ id: "file-parser", pdf: { engine: "cloudflare-ai" } }] : []),
-    ],
-  };
-}
-
-/** Writing to the cache costs extra, and pays only if another request reads it. */
-const mayBeContinued = ({ tools, messages }: ModelRequest): boolean => tools.length > 0 || messages.length > 1;
 
 const openAiFields = ({ effort }: WireSettings): JsonObject => ({
   stream_options: { include_usage: true },

@@ -2,7 +2,7 @@ import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from
 import type { Reasoning } from "../../core/messages.js";
 import type { RawCall, Reply } from "../../core/model.js";
 import type { WireSettings } from "../protocol.js";
-import { type Finish, ReplyBuilder } from "../reply-builder.js";
+import { costIn, type Finish, ReplyBuilder } from "../reply-builder.js";
 import { ThinkFilter } from "../think.js";
 import { type OutputItem, OutputItems, storedForm, textOf } from "./output-items.js";
 
@@ -89,13 +89,13 @@ export class ResponsesReply extends ReplyBuilder {
     const listed = asArray(output).map(asObject);
     for (const item of listed) this.addItem(item, streamed.get(asString(item.type))?.next().value);
     this.hasUsage = isObject(usage);
-    const { input_tokens: input, input_tokens_details: cache, output_tokens: written, cost } = asObject(usage);
+    const { input_tokens: input, input_tokens_details: cache, output_tokens: written } = asObject(usage);
     this.usage = {
       requests: 1,
       input_tokens: asNumber(input) ?? 0,
       cached_tokens: asNumber(asObject(cache).cached_tokens) ?? 0,
       output_tokens: asNumber(written) ?? 0,
-      cost_usd: asNumber(cost) ?? null,
+      cost_usd: costIn(asObject(usage)) ?? null,
     };
     this.finish = this.finishOf(ending === "completed" ? (status ?? ending) : ending, asObject(details).reason);
   }
