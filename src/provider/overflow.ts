@@ -41,7 +41,7 @@ export function sizesIn(error: JsonObject, reason: string): Sizes {
 const NAMED =
   /context[_ ](length|window|size)|input token count|too many tokens|reduce the length of|maximum prompt length|request_too_large/i;
 const TOO_MUCH =
-  /exceed|too (long|large|big|many)|(longer|larger|greater|more) than|over the|must be (<=|less)|must have less|does not fit|range of input length|limit reached/i;
+  /exceed|too (long|large|big|many)|(longer|larger|greater|more) than|over the|must be (<=|less)|must have less|does not fit|range of input length|(input|prompt|context).{0,20}limit reached/i;
 const WHAT_WAS_SENT =
   /\b(inputs?|prompt|context|conversation|messages?|request|payload|sequence)\b.{0,80}\b(tokens?|length|size|long|large|big|context)\b|\btokens?\b.{0,80}\b(input|prompt|limit|model|maximum)\b/i;
 /** The fault is in one field, such as the output limit or a tool's name, so compacting would not help. */

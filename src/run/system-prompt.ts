@@ -11,7 +11,7 @@ const EDITING =
 const PLANNING =
   "You can only read. Study the code, then say exactly what you would change, file by file, and how to check it.";
 const SANDBOXED =
-  "Commands are sandboxed: no network, and only the workspace (not .git) and $TMPDIR can be written; .env looks empty. No command can reach another's processes or ports, so start and test a server within one.";
+  "Commands are sandboxed: only the workspace (not .git) and $TMPDIR can be written; .env looks empty. No command can reach another's processes, so start and test a server within one.";
 const ALLOWED =
   "The shell runs only the commands below (a last * stands for any further words) and cd within the workspace. Pipes and lists of them work; setting variables and redirecting to or from files do not.";
 
@@ -40,7 +40,7 @@ export function systemPrompt(
   const sections = [
     `${basics.filter(Boolean).join(" ")}\n${place}`,
     config.plan ? PLANNING : offersAny(config, EDITORS) && EDITING,
-    context.hasShell && context.sandbox && SANDBOXED,
+    context.hasShell && context.sandbox && (config.allowNetwork ? SANDBOXED : `${SANDBOXED} There is no network.`),
     context.hasShell && config.allow && `${ALLOWED}\n${config.allow.join("\n")}`,
     aboutWork,
     config.toolset.includes(loadSkill) && skillList(skills),

@@ -81,6 +81,8 @@ describe.concurrent("providers and keys", () => {
       ["[secret:TEAM]\n"],
       false,
     ]);
+    await run.run([...TASK, "-c"]);
+    expect(bodies(run).at(-1).provider.zdr).toBe(true);
   });
 });
 

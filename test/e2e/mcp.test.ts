@@ -15,6 +15,15 @@ const scripted = (...args) => ({ command: "node", args: [`${ROOT}/test/support/m
 const call = (name, args = {}) => [`mcp__s__${name}`, args];
 
 describe.concurrent("--mcp-config", () => {
+  test.for([
+    ["grep,mcp__s__get-s*,mcp__s__echo", ["grep", "mcp__s__echo", "mcp__s__get-structured-content", "mcp__s__get-sum"]],
+    ["mcp__s__echo", ["mcp__s__echo"]],
+    ["mcp__other__*", undefined],
+  ])("--tools %s offers %j", async ([tools, names]) => {
+    const run = await agent(undefined, [...FLAG, "--tools", tools], { files: config({ s: stdio }) });
+    expect(names ? run.toolNames().sort() : run.code).toEqual(names ?? 2);
+  });
+
   test("tools of a stdio server are offered, masked and bounded, and it ends with the run", async () => {
     const files = config({ "my.server": { ...stdio, env: { GIVEN: "${A_TOKEN}", OTHER: "${UNSET:-fallback}" } } });
     const list = [

@@ -5,6 +5,14 @@ import { json, refuse } from "./replies.js";
 import { asChatRequest, translateReplies } from "./responses.js";
 import { faultIn, faultInResponses } from "./strict.js";
 
+/** Only OpenRouter, which is known by its key, takes these. */
+const withoutRouterFields = (body, { authorization }) =>
+  Object.fromEntries(
+    Object.entries(body).filter(
+      ([name]) => !(authorization?.includes("sk-or-") && /^(session_id|plugins|cache_control)$/.test(name)),
+    ),
+  );
+
 /**
  * A scripted OpenAI-compatible host on loopback, as strict as a real one.
  *
@@ -36,7 +44,9 @@ export async function startHost(script, { models = [], routes = {}, window = Inf
       request.body = asChatRequest(body);
       translateReplies(response);
     }
-    const fault = (request.protocol === "responses" && faultInResponses(body)) || faultIn(request.body);
+    const fault =
+      (request.protocol === "responses" && faultInResponses(withoutRouterFields(body, headers))) ||
+      faultIn(request.body);
     if (fault) {
       host.faults.push(fault);
       return refuse(400, `Strict host: ${fault}`)(response);
