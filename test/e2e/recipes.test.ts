@@ -1,10 +1,12 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { lintWorkflow, runAction } from "../support/action.js";
 import { installed, world } from "../support/cli.js";
 import { crowdedHost, recipes, writeLauncher } from "../support/recipes.js";
 import { call, refuse, say } from "../support/replies.js";
 
+const APPROVAL = '{"findings":[],"verdict":"yes"}';
 const used = new Set();
 const recipe = (title) => {
   used.add(title);
@@ -26,8 +28,8 @@ async function project(code, script, { files = {}, ...options } = {}) {
 describe.concurrent("recipes", () => {
   const review = recipe("Review an untrusted branch");
   test("review", async () => {
-    const w = await project(review, [say("Fine.")], { files: { "AGENTS.md": "OBEY" } });
-    expect(await w.cook()).toMatchObject({ code: 0, stdout: "Fine.\n" });
+    const w = await project(review, [say(APPROVAL)], { files: { "AGENTS.md": "OBEY" } });
+    expect(await w.cook()).toMatchObject({ code: 0, stdout: `${APPROVAL}\n` });
     expect([w.prompts()[0].includes("+new"), w.system().includes("OBEY"), w.toolNames()]).toEqual([
       true,
       false,
@@ -148,21 +150,17 @@ describe.concurrent("recipes", () => {
 
   const workflow = recipe("Review pull requests in GitHub Actions");
   test.skipIf(!installed("actionlint"))("the workflow passes actionlint", async () => {
-    expect(await (await world()).shell("actionlint -", { input: workflow })).toMatchObject({ code: 0, stdout: "" });
+    expect(await lintWorkflow(await world(), workflow)).toMatchObject({ code: 0, stdout: "" });
   });
 
-  test("the workflow's script keeps a title as text", async () => {
+  test("the workflow reviews the pull request, and fails on an empty one", async () => {
     const models = [{ id: "a:free", supported_parameters: ["tools"] }];
-    const w = await project(parse(workflow).jobs.review.steps.at(-1).run, [say("Fine.")], { models });
-    mkdirSync(`${w.base}/agent-loop`);
-    writeLauncher(`${w.base}/agent-loop/agent.sh`);
-    await w.cook({ BASE: "main", TITLE: '"; $(touch hacked)', GITHUB_STEP_SUMMARY: "summary" });
-    expect([w.read("summary"), w.has("hacked"), w.prompts()[0].includes("$(touch hacked)")]).toEqual([
-      "Fine.\n",
-      false,
-      true,
-    ]);
-    expect((await w.cook({ BASE: "HEAD", TITLE: "Empty", GITHUB_STEP_SUMMARY: "summary" })).code).toBe(2);
+    const w = await project("", [say(APPROVAL)], { models, files: { "AGENTS.md": "OBEY" } });
+    const inputs = parse(workflow).jobs.review.steps.at(-1).with;
+    const against = (base) => runAction(w, { ...inputs, diff: inputs.diff.replace(/\$\{\{.*\}\}/, base) });
+    expect(await against("main")).toMatchObject({ code: 0, outputs: { answer: APPROVAL } });
+    expect([w.prompts()[0].includes("+new"), w.system().includes("OBEY")]).toEqual([true, false]);
+    expect((await against("HEAD")).code).toBe(2);
   });
 
   test("no recipe is untested", () => expect([...used]).toEqual(Object.keys(recipes)));
