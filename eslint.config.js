@@ -6,7 +6,7 @@ import importRules from "./scripts/import-rules.js";
 
 // Imports point down this list, and never sideways.
 const layers = [
-  ["cli"],
+  ["cli", "library"],
   ["interactive"],
   ["terminal"],
   ["batch"],
@@ -58,7 +58,7 @@ export default defineConfig(
     },
   },
   {
-    files: ["src/*.ts", "src/{cli,interactive,terminal}/**"],
+    files: ["src/*.ts", "src/{cli,library,interactive,terminal}/**"],
     rules: { "no-restricted-properties": ["error", ...stdout] },
   },
   { files: ["src/terminal/output.ts"], rules: { "no-restricted-properties": "off" } },

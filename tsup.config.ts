@@ -71,7 +71,7 @@ export default defineConfig({
   plugins: [toCommonJs],
   async onSuccess() {
     // The library shares the CLI's chunks, behind an ES module.
-    writeFileSync("dist/index.js", 'export { runAgent } from "./index.cjs";\n');
+    writeFileSync("dist/index.js", 'export { runAgent, runBatch } from "./index.cjs";\n');
     saveBytecode();
     writeNotices();
   },

@@ -1,13 +1,14 @@
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
 
-const SUITES = ["loop", "features", "tree", "sessions", "kills", "fleet", "masking"];
+const SUITES = ["loop", "features", "tree", "sessions", "kills", "batch", "fleet", "masking"];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     runs: { type: "string", default: "21" },
     pi: { type: "string" },
+    deluge: { type: "string" },
     crush: { type: "string" },
     corpus: { type: "string", multiple: true },
     chart: { type: "string" },

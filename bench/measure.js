@@ -25,8 +25,11 @@ export const agentLoop = (args = [], prompt = ["-p", "Do the task."]) => ({
 });
 
 /** Runs a contender once against a fresh host, and fails unless it did the job. */
-export async function runOnce({ name, command, script, cwd, home, stdin, hostOptions, before, check }, wrapper = []) {
-  const host = await startHost(script, hostOptions);
+export async function runOnce(
+  { name, command, script, cwd, home, stdin, hostOptions, makeHost = startHost, before, check },
+  wrapper = [],
+) {
+  const host = await makeHost(script, hostOptions);
   home ??= folder(`home-${name}`);
   // Only these variables: NODE_EXTRA_CA_CERTS, for one, doubles Node's start and flatters every ratio.
   const env = {

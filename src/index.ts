@@ -1,10 +1,7 @@
-import { interrupted, messageOf, unfinished, usageError } from "./core/endings.js";
-import { type AgentEvent, type Emit, isPublic } from "./core/events.js";
-import { isObject } from "./core/json.js";
-import { libraryLayer } from "./options/layer.js";
-import { collectLayers } from "./options/merge.js";
 import type { LibraryOptions } from "./options/table.js";
-import { failedResult, type RunResult } from "./run/result.js";
+import type { AgentEvent } from "./core/events.js";
+import { type CallerOptions, withCaller } from "./library/caller.js";
+import type { RunResult } from "./run/result.js";
 import { runOnce } from "./run/run.js";
 
 export type { ErrorKind, Status } from "./core/endings.js";
@@ -12,48 +9,21 @@ export type { CustomTool } from "./core/tools.js";
 export type { Usage } from "./core/usage.js";
 export type { AgentEvent, RunResult };
 
-export interface AgentOptions extends LibraryOptions {
-  /** Replaces `process.env` for settings, keys and commands. */
-  env?: Record<string, string | undefined>;
-  onEvent?: (event: AgentEvent) => unknown;
-  /** Aborting it ends the run as `interrupted`. */
-  signal?: AbortSignal;
+export interface AgentOptions extends LibraryOptions, CallerOptions {}
+
+/** One item's result. If the whole batch is stopped, the last result says why, and its `index` is null. */
+export interface BatchResult<Item = unknown> extends RunResult {
+  index: number | null;
+  item: Item | null;
 }
 
 /** Runs one task. It never rejects: a failure is a result with an `error`. */
-export async function runAgent(all: AgentOptions): Promise<RunResult> {
-  const { onEvent, signal, env, ...options } = { ...all };
-  if (
-    !isEnv(env ?? {}) ||
-    typeof (onEvent ?? Function) !== "function" ||
-    (signal && !(signal instanceof AbortSignal))
-  ) {
-    return failedResult(
-      usageError(
-        "env takes an object of strings, onEvent a function and signal an AbortSignal.",
-        "Correct the options.",
-      ),
-    );
-  }
-  const controller = new AbortController();
-  const abort = (): void => controller.abort(interrupted("the caller"));
-  // A signal of our own, since Node warns when many runs listen to the caller's.
-  const callerSignal = AbortSignal.any(signal ? [signal] : []);
-  if (callerSignal.aborted) abort();
-  callerSignal.addEventListener("abort", abort);
-  const tell = async (event: AgentEvent): Promise<unknown> => await onEvent?.(event);
-  const fail = (error: unknown): void =>
-    controller.abort(unfinished("internal", `onEvent threw: ${messageOf(error)}`, "Catch errors inside onEvent."));
-  const emit: Emit = (event) => isPublic(event) && void tell(event).catch(fail);
-  try {
-    const layers = await collectLayers(libraryLayer(options), { ...(env ?? process.env) }, process.cwd());
-    return await runOnce(layers, { signal: controller.signal, emit });
-  } catch (error) {
-    return failedResult(error);
-  } finally {
-    callerSignal.removeEventListener("abort", abort);
-  }
-}
+export const runAgent = (options: AgentOptions): Promise<RunResult> => withCaller(options, runOnce);
 
-const isEnv = (env: unknown): boolean =>
-  isObject(env) && Object.values(env).every((value) => typeof (value ?? "") === "string");
+/** Runs the prompt for each item: text, or an object whose fields fill the prompt. Results come in order. It never throws. */
+export async function* runBatch<Item>(
+  items: Iterable<Item> | AsyncIterable<Item>,
+  options: AgentOptions,
+): AsyncGenerator<BatchResult<Item>> {
+  yield* (await import("./library/batch-results.js")).batchResults(items, options);
+}

@@ -1,41 +1,32 @@
-import { spawnSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { crowdedHost, recipes, writeLauncher } from "../../test/support/recipes.js";
-import { folder, runOnce, table } from "../measure.js";
+import { crowdedHost } from "../../test/support/recipes.js";
+import { agentLoop, folder, runOnce, table } from "../measure.js";
 
-const JOBS = 200;
+const ITEMS = 200;
+const [LIMIT, WINDOW_MS] = [20, 6000];
 
 export default async function fleet() {
-  if (spawnSync("sh", ["-c", "command -v parallel && command -v jq"]).status !== 0)
-    return console.log("\nThe fleet suite needs GNU parallel and jq.");
-  const cwd = folder("fleet");
-  const items = Array.from({ length: JOBS }, (_, i) => `report ${i}`);
-  writeFileSync(join(cwd, "items.txt"), `${items.join("\n")}\n`);
-  writeLauncher(join(cwd, "agent-loop"));
-  writeFileSync(join(cwd, "triage.sh"), recipes["Triage hundreds of items"]);
-  const { script, counts } = crowdedHost(20, 6000);
-  // Five failures in a row end a job and stop the batch, which is then run again, as the recipe says.
-  const batch =
-    "export PATH=$PWD:$PATH AGENT_LOOP_MODEL=m; for try in 1 2 3; do echo >>passes; bash triage.sh && exit; done";
-  const { ms } = await runOnce({ name: "fleet", cwd, script, command: () => ["bash", "-c", batch] });
-
-  const lines = readFileSync(join(cwd, "triage.jsonl"), "utf8")
-    .trimEnd()
-    .split("\n")
-    .map((line) => JSON.parse(line));
-  const labelled = lines.filter(({ label }) => label === "bug").map(({ item }) => item);
-  if (lines.length !== JOBS || items.some((item) => !labelled.includes(item)))
-    throw new Error("A line is lost or doubled.");
+  const path = join(folder("fleet"), "items.txt");
+  writeFileSync(path, Array.from({ length: ITEMS }, (_, i) => `report ${i}\n`).join(""));
+  const { script, counts } = crowdedHost(LIMIT, WINDOW_MS);
+  const { ms, host } = await runOnce({
+    ...agentLoop(["--each", "lines"]),
+    script,
+    stdin: () => openSync(path, "r"),
+    check: ({ stdout }) => stdout.match(/"status":"done"/g).length === ITEMS,
+  });
+  const taken = host.requests.length - counts.limited;
+  // The first window's requests need no wait.
+  const leastMs = (Math.ceil(taken / LIMIT) - 1) * WINDOW_MS;
   table(
-    `${JOBS} jobs, 16 at a time; 20 requests in 6 s, a fifth of them failing`,
+    `${ITEMS} items, 16 at a time; ${LIMIT} requests in ${WINDOW_MS / 1000} s, a fifth of them failing`,
     ["Measure", "Value"],
     [
-      ["Valid lines, each once", lines.length],
-      ["Passes of the batch", readFileSync(join(cwd, "passes")).length],
-      ["Requests refused by the limit, per job", (counts.limited / JOBS).toFixed(2)],
-      ["Requests failed, per job", (counts.failed / JOBS).toFixed(2)],
+      ["Requests refused by the limit, per item", (counts.limited / ITEMS).toFixed(2)],
+      ["Requests failed, per item", (counts.failed / ITEMS).toFixed(2)],
       ["Seconds", ms / 1000],
+      ["Share of the allowed rate", `${Math.round((leastMs / ms) * 100)}%`],
     ],
   );
 }

@@ -1,10 +1,11 @@
-import { killAndResume, killAndUndo, seeded } from "../../test/support/kill.js";
+import { killAndResume, killAndUndo, killBatch, seeded } from "../../test/support/kill.js";
 import { CLI, folder, table } from "../measure.js";
 
 const KILLS = 100;
 const TRIALS = {
   "The session resumes, and lacks no result": killAndResume,
   "`--undo` puts back all that finished calls changed": killAndUndo,
+  "A batch asks no saved item again, and loses and doubles none": killBatch,
 };
 
 export default async function kills() {

@@ -36,6 +36,8 @@ export interface Outcome {
   /** The verdict of a yes-or-no question is no. */
   no?: boolean;
   error?: RunError;
+  /** Of a batch that ran to its end, whose items have their own errors. */
+  exitCode?: number;
 }
 
 /** Asks the model and runs its calls, round after round, until it answers. */

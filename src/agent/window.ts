@@ -26,7 +26,7 @@ export interface WindowSetup {
   /** Output tokens that each request asks for. */
   maxTokens?: number;
   /** Builds the task's message again, cut to fit `window`. */
-  refitTask(window: number): UserMessage;
+  refitTask(window: number): Promise<UserMessage>;
 }
 
 /** Sends the history to the model, and keeps it within the model's window. */
@@ -75,7 +75,7 @@ export class ContextWindow {
     if (!refusal && !this.budget.needsCompaction(before, window)) return;
 
     const capacity = this.budget.capacity(window);
-    const refitted = this.withTaskRefitted(capacity);
+    const refitted = await this.withTaskRefitted(capacity);
     const pinned = pinnedPrompts(refitted, capacity);
     const fixed = frame + tokensIn([...pinned]);
     // Checked first, so that no history is lost for a request that could not be sent anyway.
@@ -98,10 +98,10 @@ export class ContextWindow {
     } else if (refusal) throw refusal;
   }
 
-  private withTaskRefitted(window: number): Message[] {
+  private async withTaskRefitted(window: number): Promise<Message[]> {
     const { messages } = this.setup.history;
     const at = messages.findLastIndex(isPrompt);
-    const task = this.setup.refitTask(window);
+    const task = await this.setup.refitTask(window);
     return task.content === messages[at]?.content ? messages : messages.with(at, task);
   }
 }

@@ -14,6 +14,7 @@ Examples:
   agent-loop -m free -p "Which Node version does this project need?"
   git diff main | agent-loop -m free --task review
   agent-loop -m free --build --protect test/ -p "Fix the failing tests"
+  agent-loop -m free --each csv -p "Label this ticket: {{title}}" < tickets.csv
   agent-loop --provider ollama -m qwen3 -p "Sum up README.md"
 
 Exit codes:

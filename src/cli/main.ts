@@ -30,6 +30,7 @@ export async function main(args: string[]): Promise<number> {
     if (error) throw error;
     const layers = await collectLayers(flagsLayer(typed), { ...process.env }, process.cwd());
     options = mergeLayers(layers);
+    if (chooseAction(layers.given)) options.each = undefined;
     activity = new Activity(options);
     result = await execute(layers, activity);
   } catch (thrown) {
@@ -37,12 +38,13 @@ export async function main(args: string[]): Promise<number> {
   }
 
   activity.pause();
-  printResult(result, options);
+  // A batch has printed a line for each item, and its stdout holds nothing else.
+  if (!options.each || (result.exit_code === 2 && result.error && !result.session_id)) printResult(result, options);
   // A parent that never reads must not outlast a time limit or a signal.
   const stopped = result.status === "interrupted" || result.error?.kind === "timeout";
   await within(stopped ? LAST_FLUSH_MS : Infinity, stdout.flush());
   if (stdout.failure) result = { ...failedResult(unwritable(stdout.failure)), usage: result.usage };
-  activity.finish(result, resumeCommand(result, typed));
+  activity.finish(result, resumeCommand(result, typed, options));
   await within(stopped || options.timeout ? LAST_FLUSH_MS : Infinity, stderr.flush());
   return result.exit_code;
 }
@@ -58,6 +60,7 @@ async function execute(layers: Layers, activity: Activity): Promise<RunResult> {
   if (!options.stdin && options.file?.includes("-")) throw usageError("Only one of -f - and --no-stdin can be given.");
   if (options.interactive && wantsJson(options)) throw usageError("-i prints only text.", "Leave out --output-format.");
   if (options.interactive && options.dryRun) throw usageError("Only one of -i and --dry-run can be given.");
+  if (options.outputFormat === "csv" && !options.each) throw usageError("--output-format csv needs --each.");
   const action = chooseAction(layers.given);
   const emit: Emit = (event) => {
     activity.onEvent(event);
@@ -81,6 +84,7 @@ async function execute(layers: Layers, activity: Activity): Promise<RunResult> {
       const { interact } = await import("../interactive/repl.js");
       return { ...new ResultBuilder().build({}), exit_code: await interact(layers, activity, controller.signal, stop) };
     }
+    if (options.each && !action) return await (await import("./each.js")).runEach(layers, front, activity);
     return await (action ? runAction(action, layers, front) : runOnce(layers, front));
   } finally {
     release();

@@ -1,5 +1,5 @@
 /** The longest delay that a timer can hold; a longer one would fire at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Settles like `work`, unless `signal` aborts first: then it throws the signal's reason. */
 export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
@@ -24,7 +24,6 @@ export const sleep = (ms: number, signal: AbortSignal): Promise<unknown> =>
 
 export interface TimeLimit {
   signal: AbortSignal;
-  restart(): void;
   release(): void;
 }
 
@@ -37,7 +36,6 @@ export function timeLimit(parent: AbortSignal, ms: number, reason: () => Error):
   parent.addEventListener("abort", follow);
   return {
     signal: controller.signal,
-    restart: () => void timer.refresh(),
     release() {
       clearTimeout(timer);
       parent.removeEventListener("abort", follow);

@@ -30,3 +30,27 @@ export function wellFormedJson(value: unknown): string {
   if (!text.includes("\\ud")) return text;
   return JSON.stringify(value, (_, item: unknown) => (typeof item === "string" ? item.toWellFormed() : item));
 }
+
+/** The text of each value in a JSON object that is known to be valid, so that long numbers stay as they were written. A key that comes twice is left out. */
+export function valueTexts(json: string): Map<string, string> {
+  const texts = new Map<string, string>();
+  const repeated: string[] = [];
+  let [depth, start] = [0, 0];
+  let key: string | undefined;
+  for (const { 0: token, index } of json.matchAll(new RegExp(`${JSON_STRING}|[{}[\\],:]`, "g"))) {
+    if (token === "{" || token === "[") depth++;
+    else if (depth === 1 && (token === "," || token === "}") && key !== undefined) {
+      if (texts.has(key)) repeated.push(key);
+      texts.set(key, json.slice(start, index).trim());
+      key = undefined;
+    } else if (token === "}" || token === "]") depth--;
+    else if (depth === 1 && token === ":") start = index + 1;
+    else if (depth === 1) key ??= asString(JSON.parse(token));
+  }
+  for (const name of repeated) texts.delete(name);
+  return texts;
+}
+
+/** A JSON value's text as a person would write it: a string without its quotes, and null as nothing. */
+export const plainValue = (json: string): string =>
+  json.startsWith('"') || json === "null" ? asString(JSON.parse(json)) : json;

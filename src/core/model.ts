@@ -37,6 +37,7 @@ export interface Reply {
 }
 
 export interface Model {
+  readonly name: string;
   complete(request: ModelRequest, signal: AbortSignal): Promise<Reply>;
   /** The context window in tokens, if the host lists it. May cost a request. */
   window(signal: AbortSignal): Promise<number | undefined>;

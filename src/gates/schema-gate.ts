@@ -14,6 +14,8 @@ export interface AnswerSchema {
   /** The user's schema. With none, the answer is a reason and a verdict. */
   given?: JsonObject;
   hasVerdict?: boolean;
+  /** What the model is told, if not the schema itself. */
+  instruction?: string;
   validate: Validate;
 }
 
@@ -41,6 +43,7 @@ export class SchemaGate implements Gate {
   }
 
   get instruction(): string {
+    if (this.rules.instruction) return this.rules.instruction;
     if (!this.rules.given) {
       return 'Your last message must be only this JSON: {"reason": "<why>", "verdict": "yes" or "no"}';
     }

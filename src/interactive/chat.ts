@@ -108,11 +108,10 @@ export class Chat {
       turn,
     );
     const client = new HostClient(config);
+    const shared = { client, costLimit: this.costLimit };
+    const split = config.oversize === "split" ? (await import("../run/ask.js")).splitter(config, shared) : undefined;
     const confirm: Confirm = (question, signal) => this.confirm(question, signal);
-    const conversation = await Conversation.open(
-      { config, client, session, costLimit: this.costLimit, confirm },
-      turn.signal,
-    );
+    const conversation = await Conversation.open({ config, shared, session, split, confirm }, turn.signal);
     await this.close();
     this.current = { conversation, client };
     this.inputs.length = 0;

@@ -66,6 +66,7 @@ export function mergeLayers({ here, files, environment, session = {}, task, give
     for (const name of names) assign(merged, name, layer[name]);
   }
   for (const name of OPTION_NAMES) if (OPTIONS[name].resume === "enforced" && session[name]) merged[name] = true;
+  if (merged.each && !merged.build && !merged.plan) merged.tools ??= [];
   if (task?.layer.prompt && given.prompt !== undefined) merged.prompt = `${task.layer.prompt}\n\n${given.prompt}`;
   // An empty name is an error, and not the current folder.
   merged.cwd &&= resolve(here, merged.cwd as string);

@@ -97,9 +97,9 @@ export async function resolveConfig(layers: Layers, emit: Emit, signal: AbortSig
   };
 }
 
-/** Braces are text unless a task or a variable is given. */
-function promptOf({ prompt, var: variables }: Options, { task, given }: Layers, emit: Emit): string | undefined {
-  if (prompt === undefined || !(task || given.var)) return prompt;
+/** Braces are text unless a task or a variable is given. A batch fills them in for each item. */
+function promptOf({ prompt, var: variables, each }: Options, { task, given }: Layers, emit: Emit): string | undefined {
+  if (prompt === undefined || !(task || given.var) || each) return prompt;
   for (const [name] of given.var ?? []) {
     if (!placeholdersIn(prompt).includes(name)) {
       emit({ type: "warning", message: `The prompt has no {{${name}}}, so that variable is not used.` });

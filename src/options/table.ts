@@ -15,6 +15,8 @@ export interface Option {
   default?: unknown;
   /** Where it can be given, if not everywhere. `cli` is the flags and settings files; `code` is nowhere outside. */
   only?: "flags" | "cli" | "library" | "environment" | "code";
+  /** A batch's saved answers are used again only if this option is the same. */
+  shapesAnswer?: boolean;
   /** What a task that was found in the workspace may set it to. Beside these, such a task may only choose fewer tools. */
   fromCheckout?: "any" | "lower" | "on";
   /**
@@ -30,6 +32,8 @@ export interface Option {
 }
 
 type Rows = Record<string, Option>;
+
+const isUpTo1000 = (number: number): boolean => Number.isInteger(number) && number >= 1 && number <= 1000;
 
 const TASK = {
   prompt: {
@@ -59,9 +63,16 @@ const TASK = {
   },
   stdin: { type: value.onOff, default: true, only: "cli", offHelp: "leave stdin untouched" },
   cwd: { type: value.text, short: "C", argument: "dir", default: ".", help: "act as if started there" },
-  appendSystemPrompt: { type: value.oneOrMore, fromCheckout: "any", argument: "text", help: "add instructions" },
+  appendSystemPrompt: {
+    type: value.oneOrMore,
+    shapesAnswer: true,
+    fromCheckout: "any",
+    argument: "text",
+    help: "add instructions",
+  },
   bare: {
     type: value.onOff,
+    shapesAnswer: true,
     fromCheckout: "on",
     resume: "enforced",
     help: "take nothing from the workspace's settings (for untrusted checkouts)",
@@ -71,6 +82,7 @@ const TASK = {
 const MODEL = {
   model: {
     type: value.slug,
+    shapesAnswer: true,
     fromCheckout: "any",
     short: "m",
     argument: "slug",
@@ -86,6 +98,7 @@ const MODEL = {
   },
   provider: {
     type: value.oneOf(...PROVIDER_NAMES),
+    shapesAnswer: true,
     argument: "name",
     variable: "AGENT_LOOP_PROVIDER",
     choice: "host",
@@ -100,12 +113,14 @@ const MODEL = {
   },
   reasoning: {
     type: value.oneOf("none", "minimal", "low", "medium", "high", "xhigh", "max", "default"),
+    shapesAnswer: true,
     fromCheckout: "any",
     argument: "effort",
     help: "none, minimal, low, medium, high, xhigh, max or default",
   },
   temperature: {
     type: value.numberThat("a number from 0 to 2", (number) => number >= 0 && number <= 2),
+    shapesAnswer: true,
     fromCheckout: "any",
     argument: "n",
     help: "from 0 to 2",
@@ -115,7 +130,12 @@ const MODEL = {
     argument: "name",
     help: "chat or responses, in place of the provider's",
   },
-  extraBody: { type: value.requestFields, argument: "JSON", help: "fields to merge into every request" },
+  extraBody: {
+    type: value.requestFields,
+    shapesAnswer: true,
+    argument: "JSON",
+    help: "fields to merge into every request",
+  },
   header: { type: value.headers, argument: "Name: value", help: "a header for every request; ${VAR} is expanded" },
   openRouterBaseUrl: { type: value.url, variable: "OPENROUTER_BASE_URL", only: "environment" },
 } as const satisfies Rows;
@@ -123,18 +143,21 @@ const MODEL = {
 const TOOLS = {
   build: {
     type: value.onOff,
+    shapesAnswer: true,
     choice: "tools",
     resume: "saved",
     help: "the coding tool set; the project's tests must pass at the end",
   },
   plan: {
     type: value.onOff,
+    shapesAnswer: true,
     choice: "tools",
     resume: "saved",
     help: "the coding tool set without anything that writes or runs",
   },
   tools: {
     type: value.commaList,
+    shapesAnswer: true,
     argument: "a,b",
     choice: "tools",
     resume: "saved",
@@ -150,27 +173,62 @@ const TOOLS = {
   allowNetwork: { type: value.onOff, help: "give sandboxed commands the network" },
   allow: {
     type: value.oneOrMore,
+    shapesAnswer: true,
     argument: "pattern",
     resume: "saved",
     help: "run only such commands, as in 'git log *'",
   },
-  mcpConfig: { type: value.text, argument: "file", help: "add the tools of these MCP servers" },
+  mcpConfig: { type: value.text, shapesAnswer: true, argument: "file", help: "add the tools of these MCP servers" },
   verify: {
     type: value.commands,
+    shapesAnswer: true,
     argument: "command",
     help: "a check that must pass, in any mode",
     offHelp: "run no check",
   },
-  protect: { type: value.oneOrMore, argument: "glob", help: "these paths must end as they began" },
+  protect: { type: value.oneOrMore, shapesAnswer: true, argument: "glob", help: "these paths must end as they began" },
   atomic: { type: value.onOff, help: "if the run fails, put every file back and keep the work as a patch" },
   allowWeakerTests: { type: value.onOff, help: "let the model remove or skip tests" },
-  skill: { type: value.texts, fromCheckout: "any", argument: "name", help: "load a skill up front" },
+  skill: {
+    type: value.texts,
+    shapesAnswer: true,
+    fromCheckout: "any",
+    argument: "name",
+    help: "load a skill up front",
+  },
   customTools: { type: value.toolList, only: "library" },
   tavilyBaseUrl: {
     type: value.url,
     variable: "TAVILY_BASE_URL",
     default: "https://api.tavily.com",
     only: "environment",
+  },
+} as const satisfies Rows;
+
+const BATCH = {
+  each: {
+    type: value.oneOf("lines", "jsonl", "csv", "files"),
+    fromCheckout: "any",
+    argument: "kind",
+    help: "run the prompt for each item on stdin: lines, jsonl, csv or files",
+  },
+  jobs: {
+    type: value.numberThat("a whole number from 1 to 1000", isUpTo1000),
+    argument: "n",
+    help: "items at a time (default: 16, or 1 if files can be edited)",
+  },
+  rpm: { type: value.positive, argument: "n", help: "requests a minute (default: learnt from the host)" },
+  pack: {
+    type: value.numberThat("a whole number from 1 to 1000", isUpTo1000),
+    fromCheckout: "any",
+    argument: "n",
+    help: "ask about this many items in one request",
+  },
+  oversize: {
+    type: value.oneOf("search", "split", "fail"),
+    shapesAnswer: true,
+    argument: "how",
+    help: "for input that is too long: search, split or fail",
   },
 } as const satisfies Rows;
 
@@ -228,12 +286,12 @@ const SESSIONS = {
 
 const OUTPUT = {
   outputFormat: {
-    type: value.oneOf("text", "json", "stream-json"),
+    type: value.oneOf("text", "json", "stream-json", "csv"),
     fromCheckout: "any",
     argument: "format",
     default: "text",
     only: "cli",
-    help: "text (default), json or stream-json",
+    help: "text (default), json, stream-json, or with --each csv",
   },
   jsonSchema: {
     type: value.schemaSource,
@@ -241,7 +299,12 @@ const OUTPUT = {
     argument: "file or JSON",
     help: "the answer must be JSON that is valid under it",
   },
-  yesNo: { type: value.onOff, fromCheckout: "any", help: "print a reason; exit 0 for yes and 5 for no" },
+  yesNo: {
+    type: value.onOff,
+    shapesAnswer: true,
+    fromCheckout: "any",
+    help: "print a reason; exit 0 for yes and 5 for no",
+  },
   quiet: {
     type: value.onOff,
     short: "q",
@@ -287,13 +350,14 @@ export const GROUPS: Record<string, Rows> = {
   "Task:": TASK,
   "Model:": MODEL,
   "Tools (default: read and Bash):": TOOLS,
+  "Many items:": BATCH,
   "Limits:": LIMITS,
   "Sessions (every run is saved):": SESSIONS,
   "Output:": OUTPUT,
   "In place of a run:": ACTIONS,
 };
 
-const TABLE = { ...TASK, ...MODEL, ...TOOLS, ...LIMITS, ...SESSIONS, ...OUTPUT, ...ACTIONS };
+const TABLE = { ...TASK, ...MODEL, ...TOOLS, ...BATCH, ...LIMITS, ...SESSIONS, ...OUTPUT, ...ACTIONS };
 type Table = typeof TABLE;
 
 export type OptionName = keyof Table;

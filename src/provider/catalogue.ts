@@ -23,7 +23,8 @@ const LOOK_UP_MS = 5000;
 /** A host's models, sorted by slug, and kept on disk for a day. */
 export class Catalogue {
   private readonly path: string;
-  /** A promise, so that runs which ask at the same time share one request. */
+  /** Promises, so that runs which ask at the same time share one request. */
+  private fetched?: Promise<ModelInfo[]>;
   private known?: Promise<ModelInfo[]>;
 
   constructor(
@@ -43,9 +44,10 @@ export class Catalogue {
   /** As `fetch`, but a copy from the last day will do. */
   async recent(signal: AbortSignal): Promise<ModelInfo[]> {
     if (this.offline) return this.lookUp();
-    const models = this.cached(DAY_MS) ?? (await this.fetch(signal));
-    this.known = Promise.resolve(models);
-    return models;
+    this.fetched ??= Promise.resolve(this.cached(DAY_MS) ?? this.fetch(signal));
+    // A failure is not kept, so that the next to ask tries again.
+    this.fetched.catch(() => (this.fetched = undefined));
+    return this.fetched;
   }
 
   async find(slug: string, signal: AbortSignal): Promise<ModelInfo | undefined> {

@@ -1,10 +1,9 @@
-import { timeLimit, within } from "../core/abort.js";
+import { within } from "../core/abort.js";
 import { RunError } from "../core/endings.js";
 import { isObject, parseJson } from "../core/json.js";
 import { formatSeconds, oneLine } from "../core/text.js";
-import { bodyText, type HttpResponse } from "../system/http.js";
+import type { HttpResponse } from "../system/http-response.js";
 import type { Connection } from "./connection.js";
-import { classify } from "./errors.js";
 import { HostFailure, RETRY, STOP } from "./failure.js";
 import type { ReplyBuilder } from "./reply-builder.js";
 import { EventStream } from "./stream.js";
@@ -21,6 +20,7 @@ export interface Exchange {
   stallMs: number;
   /** A reply whose usage is lost counts as failed. */
   needsUsage: boolean;
+  onHeaders?: (headers: HttpResponse["headers"]) => void;
   /** Called whenever the reply has grown. */
   onProgress: () => void;
 }
@@ -34,21 +34,17 @@ export class Stall extends HostFailure {
 /** One request. Returns once `reply` is whole, or throws a `HostFailure`. */
 export async function exchange(
   connection: Connection,
-  { path, body, reply, stallMs, needsUsage, onProgress }: Exchange,
+  { path, body, reply, stallMs, needsUsage, onHeaders, onProgress }: Exchange,
   signal: AbortSignal,
 ): Promise<void> {
-  const stall = timeLimit(signal, stallMs, () => new Stall(stallMs));
-  let headers = {};
+  let response: HttpResponse | undefined;
   try {
-    const response = await connection.send(path, body, stall.signal);
-    headers = response.headers;
+    response = await connection.send(path, body, { signal, wait: { ms: stallMs, error: () => new Stall(stallMs) } });
+    onHeaders?.(response.headers);
     if (/json|html/.test(String(response.headers["content-type"]))) {
-      readWhole(await bodyText(response), reply);
+      readWhole(await response.text(), reply);
     } else {
-      await readStream(response, reply, () => {
-        stall.restart();
-        onProgress();
-      });
+      await readStream(response, reply, onProgress);
     }
   } catch (error) {
     signal.throwIfAborted();
@@ -57,10 +53,10 @@ export async function exchange(
     const whole = reply.finish && (reply.hasUsage || !needsUsage);
     if (!whole && reply.error === undefined) throw connection.asFailure(error);
   } finally {
-    stall.release();
+    response?.abort();
   }
   if (reply.error !== undefined) {
-    throw classify(200, parseJson(connection.secrets.mask(JSON.stringify({ error: reply.error }))), headers);
+    throw connection.classify(200, { error: reply.error }, response?.headers ?? {});
   }
   if (reply.refusal) {
     throw new HostFailure(
@@ -83,32 +79,27 @@ function readWhole(text: string, reply: ReplyBuilder): void {
   reply.finish ??= "whole";
 }
 
-async function readStream({ body }: HttpResponse, reply: ReplyBuilder, onProgress: () => void): Promise<void> {
+async function readStream(response: HttpResponse, reply: ReplyBuilder, onProgress: () => void): Promise<void> {
   const stream = new EventStream(reply);
-  const ended = new Promise((resolve, reject) => body.on("end", resolve).on("error", reject));
-  let finish = (): void => {};
-  const finished = new Promise<void>((resolve) => (finish = resolve));
-  const complete = new Promise<void>((resolve, reject) => {
-    body.on("data", (bytes: Buffer) => {
-      const before = reply.progress;
-      try {
-        stream.write(bytes);
-        if (reply.progress > before) onProgress();
-      } catch (error) {
-        reject(error);
-      }
-      if (reply.progress > MAX_REPLY_CHARS) reply.finish = "cut";
-      if (reply.finish) finish();
-      if (stream.done || reply.error !== undefined || (reply.finish && reply.hasUsage)) resolve();
-      if (reply.progress > MAX_REPLY_CHARS) body.destroy();
-    });
+  let [onFinish, onComplete] = [(): void => {}, (): void => {}];
+  const finished = new Promise<void>((resolve) => (onFinish = resolve));
+  const complete = new Promise<void>((resolve) => (onComplete = resolve));
+  const ended = response.read((bytes) => {
+    const before = reply.progress;
+    stream.write(bytes);
+    if (reply.progress > before) {
+      response.keepWaiting();
+      onProgress();
+    }
+    if (reply.progress > MAX_REPLY_CHARS) {
+      reply.finish = "cut";
+      throw new Error("The reply is too long.");
+    }
+    if (reply.finish) onFinish();
+    if (stream.done || reply.error !== undefined || (reply.finish && reply.hasUsage)) onComplete();
   });
-  try {
-    await Promise.race([ended, complete, finished]);
-    await within(LINGER_MS.usage, Promise.race([ended, complete]));
-    await within(LINGER_MS.end, ended);
-    stream.end();
-  } finally {
-    body.destroy();
-  }
+  await Promise.race([ended, complete, finished]);
+  if (!response.hasEnded) await within(LINGER_MS.usage, Promise.race([ended, complete]));
+  await (response.hasEnded ? ended : within(LINGER_MS.end, ended));
+  stream.end();
 }

@@ -1,8 +1,7 @@
 import { endpoint } from "../config/host.js";
-import { sleep, timeLimit } from "../core/abort.js";
+import { sleep } from "../core/abort.js";
 import { RunError } from "../core/endings.js";
 import { isObject, type JsonObject, parseJson } from "../core/json.js";
-import { bodyText } from "../system/http.js";
 import type { Connection } from "./connection.js";
 import { HostFailure, STOP } from "./failure.js";
 import { RetryPolicy } from "./retry-policy.js";
@@ -17,17 +16,15 @@ export async function getOnce(
   signal: AbortSignal,
 ): Promise<JsonObject> {
   const url = endpoint(connection.host.baseUrl, path);
-  const limit = timeLimit(signal, timeoutMs, () => new HostFailure("network", `${url.host} did not answer.`, STOP));
+  const wait = { ms: timeoutMs, error: () => new HostFailure("network", `${url.host} did not answer.`, STOP) };
   try {
-    const document = parseJson(await bodyText(await connection.send(path, undefined, limit.signal)));
+    const document = parseJson(await (await connection.send(path, undefined, { signal, wait })).text());
     if (Array.isArray(document)) return { data: document };
     if (isObject(document) && document.data) return document;
     throw new HostFailure("config", `${url.origin}${url.pathname} did not answer with API data.`, STOP);
   } catch (error) {
     signal.throwIfAborted();
     throw error instanceof RunError ? error : connection.asFailure(error);
-  } finally {
-    limit.release();
   }
 }
 

@@ -12,6 +12,7 @@ import { HostFailure } from "./failure.js";
 import { Fallbacks } from "./fallback.js";
 import type { HostClient } from "./host-client.js";
 import { emptiness, silentCut } from "./inspect.js";
+import type { Limiter } from "./limiter.js";
 import type { RequestOptions, WireSettings } from "./protocol.js";
 import { requestBody } from "./request-body.js";
 import { RetryPolicy } from "./retry-policy.js";
@@ -24,6 +25,7 @@ export interface ModelSetup {
   models: [string, ...string[]];
   client: HostClient;
   costLimit?: CostLimit;
+  limiter?: Limiter;
   emit: Emit;
   sessionId: string;
   stallMs: number;
@@ -63,6 +65,8 @@ export class HostedModel implements Model {
       const { kind, message: reason, remedy } = failure;
       if (remedy.do === "tell_model") return { text: "", calls: [], cut: false, promptTokens: 0, rejection: reason };
 
+      // A long reply shows that it is alive only if it is streamed.
+      if (failure instanceof Stall) this.wire.unstreamed = false;
       const amended = amend(this.wire, failure, request);
       const next = amended
         ? undefined
@@ -105,7 +109,7 @@ export class HostedModel implements Model {
   }
 
   private async attempt(request: ModelRequest, signal: AbortSignal): Promise<Reply | HostFailure> {
-    const { emit, client, costLimit, stallMs } = this.setup;
+    const { emit, client, costLimit, limiter, stallMs } = this.setup;
     const { connection } = client;
     const { wire } = this;
     const protocol =
@@ -116,7 +120,6 @@ export class HostedModel implements Model {
       wire.readsFiles = (await client.catalogue.find(this.name, signal))?.readsFiles;
     }
     signal.throwIfAborted();
-    costLimit?.beforeRequest();
     const body = requestBody(protocol, request, wire);
     if (client.dryRun) throw new UnsentRequest(body);
     const builder = protocol.decoder(this.wire);
@@ -127,6 +130,11 @@ export class HostedModel implements Model {
     const summary = `${request.messages.length} messages, ${request.tools.length} tools, ${formatBytes(body.length)}`;
     emit({ type: "debug", message: `request to ${connection.host.baseUrl.host} for ${this.name}: ${summary}` });
     emit({ type: "waiting", on: this.name });
+    if (limiter) await limiter.acquire();
+    // After the wait, since other runs may have spent the rest meanwhile. Reaching the limit ends them all.
+    costLimit?.beforeRequest();
+    const startedAt = Date.now();
+    let failure: HostFailure | undefined;
     try {
       await exchange(
         connection,
@@ -136,14 +144,17 @@ export class HostedModel implements Model {
           reply: builder,
           stallMs,
           needsUsage: costLimit !== undefined,
+          onHeaders: limiter?.onHeaders,
           onProgress: showText,
         },
         signal,
       );
     } catch (error) {
-      if (error instanceof HostFailure) return error;
-      throw error;
+      if (!(error instanceof HostFailure)) throw error;
+      failure = error;
+      return error;
     } finally {
+      limiter?.release(startedAt, failure?.kind === "rate_limit_minute" ? failure : undefined);
       costLimit?.add(builder.usage);
       emit({ type: "usage", usage: builder.usage, served: builder.served });
     }

@@ -19,6 +19,8 @@ export interface RequestOptions {
   maxTokens?: number;
   temperature?: number;
   extraBody?: JsonObject[];
+  /** Nobody is watching, and one piece of JSON is quicker to read than a stream. */
+  unstreamed?: boolean;
 }
 
 /** What one model on one host wants of a request. Its profile gives a start, and its refusals teach the rest. */

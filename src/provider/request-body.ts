@@ -16,6 +16,7 @@ export function requestBody(protocol: Protocol, request: ModelRequest, settings:
     ...protocol.encode({ ...request, messages }, settings),
     temperature,
   };
+  if (settings.unstreamed) Object.assign(body, { stream: false, stream_options: undefined });
   for (const name of refusedFields) delete body[name];
   return wellFormedJson(extraBody.reduce(merge, body));
 }

@@ -1,7 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { isObject, parseJson } from "../core/json.js";
-import { EndlessBody, MAX_BODY_BYTES } from "../system/http.js";
+import { EndlessBody, MAX_BODY_BYTES } from "../system/http-response.js";
 import type { ReplyBuilder } from "./reply-builder.js";
 
 /** Feeds the bytes of a server-sent event stream to a reply. */

@@ -6,13 +6,10 @@ import { usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
 import type { JsonObject } from "../core/json.js";
 import { type Message, note, type UserMessage } from "../core/messages.js";
+import { type Model, UnsentRequest } from "../core/model.js";
 import { estimateTokens, randomId, someOf } from "../core/text.js";
 import type { ToolResult } from "../core/tools.js";
 import type { Config } from "../options/resolve.js";
-import type { CostLimit } from "../provider/cost-limit.js";
-import type { HostClient } from "../provider/host-client.js";
-import { HostedModel } from "../provider/hosted-model.js";
-import { modelChain } from "../provider/model-chain.js";
 import { unfinishedChanges } from "../sessions/runs.js";
 import type { Session } from "../sessions/session.js";
 import { changesDir } from "../sessions/store.js";
@@ -20,24 +17,28 @@ import type { Input } from "../system/input.js";
 import type { Confirm } from "../tools/boundary.js";
 import { READERS } from "../tools/builtin.js";
 import { bindTool, type ToolDefinition } from "../tools/define.js";
+import { connectModel } from "./connect-model.js";
 import { settingsOf } from "./open-session.js";
 import { Recorder } from "./recorder.js";
+import type { Shared } from "./shared.js";
 import { offersAny, toolContext, type ToolContextSetup } from "./tool-context.js";
 import { startToolRuntime, type ToolRuntime } from "./tool-runtime.js";
 import type { Turn } from "./turn.js";
 import { type TurnAgent, turnAgent } from "./turn-agent.js";
-import { TaskMessage } from "./user-message.js";
+import { type MessageSetup, TaskMessage } from "./user-message.js";
 
 const RESUMED = "This conversation was resumed: earlier background jobs and temporary files are gone.";
 
 export interface ConversationSetup {
   config: Config;
-  /** Shared, and closed by whoever made it. */
-  client: HostClient;
-  costLimit?: CostLimit;
+  shared: Shared;
   /** From here on it belongs to the conversation. */
   session?: Session;
   confirm?: Confirm;
+  /** Serves `--oversize split`: answers the prompt for each part of a text, and gives the answers. */
+  split?: (prompt: string, text: string, tokens: number, turn: Turn) => Promise<string>;
+  /** Stands in for the host, when the reply is known already and only has to be judged. */
+  model?: Model;
 }
 
 /** Owns what outlives a turn: the history, its session and the tool runtime. */
@@ -65,7 +66,13 @@ export class Conversation {
 
   static async open(setup: ConversationSetup, signal: AbortSignal): Promise<Conversation> {
     try {
-      return new Conversation(setup, await startToolRuntime(setup.config, setup.client.http, signal));
+      const { config, shared } = setup;
+      const runsPrograms = config.toolset.length > 0 || config.verify || config.atomic || config.protect;
+      const runtime =
+        shared.runtime && !runsPrograms
+          ? shared.runtime
+          : await startToolRuntime(config, shared.client.http, signal, shared.runtime);
+      return new Conversation(setup, runtime);
     } catch (error) {
       setup.session?.close();
       throw error;
@@ -97,14 +104,22 @@ export class Conversation {
       throw usageError("This session's long input was never read, and was not kept.", "Give it again.");
     }
     const task = new TaskMessage(prompt, inputs, config.secrets);
+    const { store, systemPrompts } = this.setup.shared;
     const changes = {
       storeFolder: () => this.storeFolder,
       keeps: this.isSaved || config.interactive === true,
       unfinished: unfinishedChanges(recorder.runs),
+      ...store,
     };
-    const agent = await turnAgent({ ...this.toolSetup, ...changes, task }, turn);
-    const window = await this.begin(task, agent, turn);
-    const ended = await runLoop({ ...agent, window, history, maxRounds: config.maxRounds, emit }, turn.signal);
+    const agent = await turnAgent({ ...this.toolSetup, ...changes, task, systemPrompts }, turn);
+    let ended: Outcome;
+    try {
+      const window = await this.begin(task, agent, turn);
+      ended = await runLoop({ ...agent, window, history, maxRounds: config.maxRounds, emit }, turn.signal);
+    } catch (error) {
+      if (!(error instanceof UnsentRequest)) throw error;
+      return (await import("./dry-run.js")).dryRunOutcome(config, error.body);
+    }
     if (ended.error?.kind === "masked_answer") return { error: ended.error };
     const outcome = agent.schemaGate?.present(ended) ?? ended;
     const mask = config.secrets.findMask(outcome.answer ?? "");
@@ -119,7 +134,7 @@ export class Conversation {
   }
 
   async close(): Promise<void> {
-    await this.runtime.close();
+    if (this.runtime !== this.setup.shared.runtime) await this.runtime.close();
     this.setup.session?.close();
   }
 
@@ -127,7 +142,7 @@ export class Conversation {
     return {
       config: this.config,
       runtime: this.runtime,
-      http: this.setup.client.http,
+      http: this.setup.shared.client.http,
       confirm: this.setup.confirm,
       messages: () => this.messages,
     };
@@ -138,55 +153,41 @@ export class Conversation {
   }
 
   /** Puts the task in the history, sized for the model that will read it. */
-  private async begin(
-    task: TaskMessage,
-    { system, tools }: TurnAgent,
-    { emit, signal, deadline }: Turn,
-  ): Promise<ContextWindow> {
-    const { config, history } = this;
-    const { client, session, costLimit } = this.setup;
-    const { maxTokens, workspace } = config;
-    const model = new HostedModel({
-      models: await modelChain(
-        [config.model, ...(config.fallbackModel ?? [])],
-        client.catalogue,
-        config.folders,
-        signal,
-      ),
-      client,
-      costLimit,
-      emit,
-      sessionId: this.id,
-      stallMs: config.stallSeconds * 1000,
-      deadline,
-      request: { effort: config.reasoning, maxTokens, temperature: config.temperature, extraBody: config.extraBody },
-      protocol: config.protocol,
-    });
+  private async begin(task: TaskMessage, { system, tools }: TurnAgent, turn: Turn): Promise<ContextWindow> {
+    const { config, history, runtime } = this;
+    const { shared, session, split } = this.setup;
+    const { emit, signal } = turn;
+    const model = this.setup.model ?? (await connectModel(config, shared, this.id, turn));
     emit({
       type: "start",
       model: model.name,
-      workspace,
+      workspace: config.workspace,
       tools: tools.map(({ name }) => name),
       session_id: session?.id ?? null,
     });
+
     const frame = estimateTokens(system + JSON.stringify(tools));
     // A verdict on input that the model has only searched would be a guess.
-    const temp = offersAny(config, READERS) && !config.yesNo ? this.runtime.temp : undefined;
-    const refitTask = (tokens: number): UserMessage => task.fit(tokens, { frame, temp, emit });
+    const oversize = config.oversize ?? (config.yesNo ? "fail" : "search");
+    const setup: MessageSetup = { frame, emit };
+    if (oversize === "search" && offersAny(config, READERS)) setup.temp = runtime.temp;
+    if (oversize === "split" && split) setup.split = (prompt, text, tokens) => split(prompt, text, tokens, turn);
+    const refitTask = (tokens: number): Promise<UserMessage> => task.fit(tokens, setup);
     const window = new ContextWindow({
       model,
       history,
       emit,
       frame,
       override: config.maxContextTokens,
-      maxTokens,
+      maxTokens: config.maxTokens,
       refitTask,
     });
-    const message = refitTask(
-      await window.tokens(task.tokens + tokensIn(history.messages), temp ? 0 : frame + task.tokens, signal),
-    );
+    const required = setup.temp || setup.split ? 0 : frame + task.tokens;
+    const message = await refitTask(await window.tokens(task.tokens + tokensIn(history.messages), required, signal));
+
     const reverted = this.recorder.runs.at(-1)?.reverted ?? [];
-    this.recorder.begin(settingsOf(config), task.title);
+    // Only a person goes on with a conversation that is not saved.
+    if (session || config.interactive) this.recorder.begin(settingsOf(config), task.title);
     history.closeOpenCalls();
     if (this.resumed) history.add(note(RESUMED));
     if (reverted.length > 0) history.add(note(`Your changes to these files were undone: ${someOf(reverted)}.`));

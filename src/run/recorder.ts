@@ -51,7 +51,7 @@ export class Recorder {
     this.save(entry);
   }
 
-  private save(entry: Entry): void {
+  save(entry: Entry): void {
     const { made } = this.secrets;
     if (made.size > this.savedMasks) this.session?.append({ type: "masks", names: [...made] });
     this.savedMasks = made.size;

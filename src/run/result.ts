@@ -76,7 +76,8 @@ export class ResultBuilder {
   }
 }
 
-export const exitCodeOf = ({ error, no }: Outcome): number => error?.exitCode ?? (no ? VERDICT_NO : 0);
+export const exitCodeOf = ({ error, no, exitCode }: Outcome): number =>
+  error?.exitCode ?? exitCode ?? (no ? VERDICT_NO : 0);
 
 /** Drops empty lines at both ends, and nothing more: spaces and tabs count in code, patches and tables. */
 export function withoutEmptyLines(text: string): string {

@@ -1,17 +1,15 @@
 import { usageError } from "../core/endings.js";
 import type { Emit } from "../core/events.js";
-import { UnsentRequest } from "../core/model.js";
 import { formatBytes } from "../core/text.js";
 import { type Layers, mergeLayers } from "../options/merge.js";
 import { resolveConfig } from "../options/resolve.js";
 import type { Options } from "../options/table.js";
-import { CostLimit } from "../provider/cost-limit.js";
-import { HostClient } from "../provider/host-client.js";
 import { type Input, readAttachment, sizeOf } from "../system/input.js";
 import type { Confirm } from "../tools/boundary.js";
 import { Conversation } from "./conversation.js";
 import { mayResume, openSession } from "./open-session.js";
 import type { RunResult } from "./result.js";
+import { type Shared, sharedFor } from "./shared.js";
 import { takeTurn, type Turn } from "./turn.js";
 
 /** What the CLI or the library provides to a run. */
@@ -26,29 +24,24 @@ export interface FrontEnd {
 /** A conversation of one turn. It never rejects, and leaves nothing behind. */
 export async function runOnce(layers: Layers, front: FrontEnd): Promise<RunResult> {
   const options = mergeLayers(layers);
-  let client: HostClient | undefined;
+  let shared: Shared | undefined;
   let conversation: Conversation | undefined;
   try {
     return await takeTurn(options.timeout, front, async (turn) => {
+      if (options.each) throw usageError("The option each is for a batch.", "Call runBatch.");
       // A wrong option is reported without waiting for a slow pipe.
       const resolved = mayResume(options) ? undefined : await resolveConfig(layers, turn.emit, turn.signal);
       // Input is read before the session is locked, since an earlier run of that session may be producing it.
       const inputs = await gatherInputs(options, turn, front.readStdin);
       const { config, session } = await openSession(layers, turn, resolved);
-      client = new HostClient(config);
-      const costLimit = config.maxCost === undefined ? undefined : new CostLimit(config.maxCost);
-      conversation = await Conversation.open(
-        { config, client, session, costLimit, confirm: front.confirm },
-        turn.signal,
-      );
-      return conversation.send(config.prompt, inputs, turn).catch(async (error: unknown) => {
-        if (error instanceof UnsentRequest) return (await import("./dry-run.js")).dryRunOutcome(config, error.body);
-        throw error;
-      });
+      shared = sharedFor(config);
+      const split = config.oversize === "split" ? (await import("./ask.js")).splitter(config, shared) : undefined;
+      conversation = await Conversation.open({ config, shared, session, split, confirm: front.confirm }, turn.signal);
+      return conversation.send(config.prompt, inputs, turn);
     });
   } finally {
     await conversation?.close();
-    await client?.close();
+    await shared?.client.close();
   }
 }
 

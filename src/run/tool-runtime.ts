@@ -32,7 +32,13 @@ export interface ToolRuntime {
 const without = (env: Env, drop: (name: string, value?: string) => boolean): Env =>
   Object.fromEntries(Object.entries(env).filter(([name, value]) => !drop(name, value)));
 
-export async function startToolRuntime(config: Config, http: Http, signal: AbortSignal): Promise<ToolRuntime> {
+/** With an `outer` runtime, its MCP servers are used and none is started. */
+export async function startToolRuntime(
+  config: Config,
+  http: Http,
+  signal: AbortSignal,
+  outer?: ToolRuntime,
+): Promise<ToolRuntime> {
   const { workspace, secrets } = config;
   const processes = new Processes();
   const temp = new Temp(config.folders.temp);
@@ -49,7 +55,7 @@ export async function startToolRuntime(config: Config, http: Http, signal: Abort
     temp.remove();
   };
   try {
-    if (config.mcpServers.length > 0) {
+    if (config.mcpServers.length > 0 && !outer) {
       const { McpServers } = await import("../tools/mcp/mcp-servers.js");
       mcp = new McpServers({ workspace, env: keyless, processes, http, secrets });
       await mcp.connect(config.mcpServers, signal);
@@ -69,7 +75,7 @@ export async function startToolRuntime(config: Config, http: Http, signal: Abort
       temp,
       shown,
     });
-    return { env, processes, temp, limits, shell, sandbox, mcp, seenFiles: new Map(), close };
+    return { env, processes, temp, limits, shell, sandbox, mcp: mcp ?? outer?.mcp, seenFiles: new Map(), close };
   } catch (error) {
     await close();
     throw error;

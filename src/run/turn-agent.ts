@@ -6,6 +6,7 @@ import { chooseMcpTools } from "../options/toolset.js";
 import { EDITORS } from "../tools/builtin.js";
 import { bindTool } from "../tools/define.js";
 import { withInstructions } from "./instructing-tools.js";
+import type { Shared } from "./shared.js";
 import { systemPrompt } from "./system-prompt.js";
 import { offersAny, toolContext, type ToolContextSetup } from "./tool-context.js";
 import type { Turn } from "./turn.js";
@@ -15,6 +16,7 @@ import type { TaskMessage } from "./user-message.js";
 
 export interface TurnAgentSetup extends ToolContextSetup, TurnChangesSetup {
   task: TaskMessage;
+  systemPrompts?: Shared["systemPrompts"];
 }
 
 export type TurnAgent = Pick<Agent, "system" | "tools" | "gates" | "markers" | "countChanges" | "schema"> & {
@@ -43,11 +45,11 @@ export async function turnAgent(setup: TurnAgentSetup, turn: Turn): Promise<Turn
     task,
     hasDeadline: turn.deadline !== undefined,
   });
-  const system = systemPrompt(config, context, {
-    hasTools: tools.length > 0,
-    aboutWork: instructions.join(" "),
-    aboutAnswer: schemaGate?.instruction,
-  });
+  const [aboutWork, aboutAnswer = ""] = [instructions.join(" "), schemaGate?.instruction];
+  const system =
+    setup.systemPrompts?.get(aboutWork + aboutAnswer) ??
+    systemPrompt(config, context, { hasTools: tools.length > 0, aboutWork, aboutAnswer });
+  setup.systemPrompts?.set(aboutWork + aboutAnswer, system);
   const countChanges = (): number => context.changes?.versions.size ?? 0;
   return { system, tools, gates, markers, countChanges, schema: schemaGate?.schema, schemaGate };
 }

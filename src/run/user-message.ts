@@ -17,14 +17,16 @@ const REPLY_TOKENS = 512;
 export interface MessageSetup {
   /** Tokens that the system prompt and the tools take. */
   frame: number;
-  /** Where to put text that is too long. Absent when such text is an error instead. */
+  /** Where to put text that is too long, for the model to search. */
   temp?: Temp;
+  /** Or what gives the answers for its parts, each of `tokens` at most. With neither, such text is an error. */
+  split?: (prompt: string, text: string, tokens: number) => Promise<string>;
   emit: Emit;
 }
 
 interface Part extends TextInput {
   tokens: number;
-  /** What stands for the text once it has gone to a file. */
+  /** What stands for the text if it is too long. */
   standIn?: string;
 }
 
@@ -63,14 +65,20 @@ export class TaskMessage {
     return this.parts.reduce((sum, part) => sum + (part.standIn ? 0 : part.tokens), 0);
   }
 
-  /** Text is never cut: what does not fit in `window` goes to a file, the largest first. */
-  fit(window: number, { frame, temp, emit }: MessageSetup): UserMessage {
+  /** Text is never cut: what does not fit in `window` goes to a file or is split, the largest first. */
+  async fit(window: number, { frame, temp, split, emit }: MessageSetup): Promise<UserMessage> {
     const free = window - frame - estimateTokens(this.prompt ?? "") - Math.min(REPLY_TOKENS, window / 10);
     const budget = temp ? Math.min(window / 2, free) : free;
     for (const part of this.parts.toSorted((a, b) => b.tokens - a.tokens)) {
       if (this.tokens <= budget || part.standIn || part.text.length <= PREVIEW_CHARS) continue;
       const [name, size] = [part.name ?? "stdin", formatBytes(Buffer.byteLength(part.text))];
       const tooLong = `${name} (${size}, about ${part.tokens} tokens) is too long for the model's window of ${Math.round(window)}`;
+      if (split && this.prompt !== undefined) {
+        // Well below the window, since the size is only an estimate.
+        const answers = await split(this.prompt, part.text, Math.floor(free / 2));
+        part.standIn = `[This input was too long to send whole, so the task was done on each of its parts. Merge their answers into one for the whole.]\n${answers}`;
+        continue;
+      }
       if (!temp) {
         throw usageError(
           `${tooLong}.`,

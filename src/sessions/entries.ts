@@ -17,10 +17,24 @@ export interface Header {
   title: string;
 }
 
+/** One item of a batch. */
+export interface SavedItem {
+  /** A hash of all that was asked, and of the options that shape an answer. */
+  key: string;
+  exit_code: number;
+  answer: string | null;
+  model: string | null;
+  /** The kind of its error. */
+  error?: string;
+  /** Only if it cannot be told from the answer. */
+  data?: unknown;
+}
+
 export type Entry =
   | RunEntry
   | { type: "message"; message: Message }
   | { type: "usage"; usage: Usage; served?: Served }
+  | ({ type: "item" } & SavedItem)
   | { type: "check"; command: string; exit_code: number }
   | { type: "masks"; names: string[] }
   /** The context after a compaction, which stands in for every message before it. */
@@ -31,6 +45,8 @@ export interface SavedState {
   runs: SavedRun[];
   messages: Message[];
   masks: string[];
+  /** The items that were done, by key. Each stays a line of JSON, which takes less memory. */
+  items: Map<string, string>;
 }
 
 const areStrings = (...values: unknown[]): boolean => values.every((value) => typeof value === "string");
@@ -49,12 +65,12 @@ export function replay(bytes: Buffer, onEntry?: (entry: Entry) => void): SavedSt
   if (header.version > VERSION) {
     throw new Error(`Its format is version ${header.version}; it needs a newer agent-loop.`);
   }
-  const state: SavedState = { header, runs: [], messages: [], masks: [] };
+  const state: SavedState = { header, runs: [], messages: [], masks: [], items: new Map() };
   const open: string[] = [];
   for (let number = 2; end + 1 < bytes.length; number++) {
     const line = bytes.toString("utf8", end + 1, (end = bytes.indexOf(10, end + 1)));
     const entry = parseJson(line);
-    if (line.trim() !== "" && !(isObject(entry) && apply(entry, state, open))) {
+    if (line.trim() !== "" && !(isObject(entry) && apply(entry, line, state, open))) {
       throw new Error(`Line ${number} is damaged.`);
     }
     if (entry) onEntry?.(entry as Entry);
@@ -63,7 +79,7 @@ export function replay(bytes: Buffer, onEntry?: (entry: Entry) => void): SavedSt
 }
 
 /** False if the entry makes no sense here. `open` holds the ids of the calls that still await a result. */
-function apply(entry: JsonObject, state: SavedState, open: string[]): boolean {
+function apply(entry: JsonObject, line: string, state: SavedState, open: string[]): boolean {
   const add = (message: unknown): boolean =>
     isMessage(message) && follows(message, open) && state.messages.push(message) > 0;
   const addToRuns = (isValid: boolean): boolean => {
@@ -86,6 +102,9 @@ function apply(entry: JsonObject, state: SavedState, open: string[]): boolean {
       return addToRuns(typeof entry.exit_code === "number");
     case "undo":
       return addToRuns(typeof entry.run === "number" && Array.isArray(entry.files));
+    case "item":
+      if (entry.error === undefined) state.items.set(String(entry.key), line);
+      return areStrings(entry.key, entry.answer ?? "") && typeof entry.exit_code === "number";
     case "masks":
       state.masks = asArray(entry.names).map(String);
       return true;

@@ -50,9 +50,11 @@ function summarise(run: Entry[]): string[] {
   const requests = run.filter((entry) => entry.type === "usage");
   const { input_tokens, output_tokens, cost_usd } = requests.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE);
   const models = [...new Set(requests.flatMap(({ served }) => served?.model ?? []))];
+  const items = run.filter((entry) => entry.type === "item");
   const end = run.find((entry) => entry.type === "end");
   const error = end?.error ? ` (${end.error.kind}): ${oneLine(end.error.message, LINE_CHARS)}` : "";
   return [
+    ...(items.length > 0 ? [`Items: ${items.length} asked, ${items.filter((item) => item.error).length} failed`] : []),
     end ? `Ended with exit ${end.exit_code}${error}` : "No ending was recorded.",
     `Served by: ${models.join(", ") || "not reported"}`,
     `Cost: ${cost_usd === null ? "not reported" : `$${cost_usd}`} · tokens: in ${input_tokens} · out ${output_tokens}`,

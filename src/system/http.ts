@@ -1,20 +1,16 @@
 // undici's index loads fetch, caches and WebSocket too, which would double start-up time. Its inner files are
 // imported only here and in proxy.ts, and its version is pinned.
 import type { Dispatcher } from "undici";
-import request from "undici/lib/api/api-request.js";
 import Pool from "undici/lib/dispatcher/pool.js";
 import { version } from "../../package.json";
-import { abortable } from "../core/abort.js";
+import { HttpResponse, type WaitLimits } from "./http-response.js";
 
-export type HttpResponse = Dispatcher.ResponseData;
-
-export interface HttpRequest {
+export interface HttpRequest extends WaitLimits {
   key?: string;
   /** By lower-case name. They replace the usual ones. */
   headers?: Record<string, string>;
   /** JSON text. With it the request is a POST. */
   body?: string;
-  signal: AbortSignal;
 }
 
 // Callers time their own waits, and the connection has to outlive a slow tool.
@@ -29,50 +25,28 @@ export function proxiesIn(env: Readonly<NodeJS.ProcessEnv>): Proxies {
   return { httpProxy: proxy("HTTP_PROXY"), httpsProxy: proxy("HTTPS_PROXY"), noProxy: variable("NO_PROXY") };
 }
 
-export const MAX_BODY_BYTES = 64 * 1024 ** 2;
-
-/** A whole body as text. Throws if it goes on past the limit. */
-export async function bodyText({ body }: HttpResponse): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  await new Promise((resolve, reject) => {
-    body.on("end", resolve).on("error", reject);
-    body.on("data", (chunk: Buffer) => {
-      chunks.push(chunk);
-      bytes += chunk.length;
-      if (bytes > MAX_BODY_BYTES) body.destroy(new EndlessBody());
-    });
-  });
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
-export class EndlessBody extends Error {
-  constructor() {
-    super("The host's response went on past 64 MB, and was cut off.");
-  }
-}
-
 /** A pool of connections for each origin. A request takes an idle one if there is any, and else opens another. */
 export class Http {
   private readonly dispatchers = new Map<string, Promise<Dispatcher>>();
 
   constructor(private readonly proxies: Proxies) {}
 
-  request(url: URL, { key, headers: given, body, signal }: HttpRequest): Promise<HttpResponse> {
+  /** Resolves when the headers have come. The caller has to read the body, or abort it. */
+  async request(url: URL, { key, headers: given, body, ...limits }: HttpRequest): Promise<HttpResponse> {
     const { origin } = url;
-    const headers = {
-      "user-agent": `agent-loop/${version}`,
-      ...(key && { authorization: `Bearer ${key}` }),
-      ...(body && { "content-type": "application/json" }),
-      ...given,
-    };
-    const path = url.pathname + url.search;
-    const options = { origin, path, method: body ? "POST" : "GET", headers, body, signal };
-    // undici heeds a signal only once it has connected.
-    return abortable(
-      this.dispatcher(origin).then((dispatcher) => request.call(dispatcher, options)),
-      signal,
-    );
+    const headers: Record<string, string> = { "user-agent": `agent-loop/${version}` };
+    if (key) headers.authorization = `Bearer ${key}`;
+    if (body) headers["content-type"] = "application/json";
+    Object.assign(headers, given);
+    const dispatcher = await this.dispatcher(origin);
+    limits.signal.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      const response: HttpResponse = new HttpResponse(limits, { resolve: () => resolve(response), reject });
+      dispatcher.dispatch(
+        { origin, path: url.pathname + url.search, method: body ? "POST" : "GET", headers, body },
+        response,
+      );
+    });
   }
 
   /** The global `fetch` through the same proxy, for a library that wants one. */

@@ -10,7 +10,7 @@ const width = (): number => (stderr.isTerminal ? stderr.columns : Infinity);
 
 /** Tells on stderr what a run is doing. */
 export class Activity {
-  private readonly spinner = new Spinner();
+  readonly spinner = new Spinner();
   /** On a terminal, text runs through the spinner's line until it proves not to be the answer. */
   private held = "";
   private midLine = false;

@@ -4,6 +4,8 @@ import { codeOf } from "../core/endings.js";
 /** stdout or stderr. A reader that has gone away is no error; any other failure is kept for the exit code. */
 class Channel {
   failure?: unknown;
+  /** A write has failed, for whatever reason. */
+  isClosed = false;
   private opened?: NodeJS.WriteStream | null;
   private written: Promise<void> = Promise.resolve();
 
@@ -44,6 +46,7 @@ class Channel {
   }
 
   private fail(error: unknown): void {
+    this.isClosed ||= Boolean(error);
     if (error && !/^(EPIPE|ECONNRESET|ERR_STREAM_DESTROYED)$/.test(codeOf(error))) this.failure ??= error;
   }
 }

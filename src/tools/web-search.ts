@@ -1,14 +1,13 @@
 import { endpoint } from "../config/host.js";
-import { sleep, timeLimit } from "../core/abort.js";
+import { sleep } from "../core/abort.js";
 import { messageOf } from "../core/endings.js";
 import { asArray, asObject, asString, type JsonObject, parseJson } from "../core/json.js";
 import { head, oneLine } from "../core/text.js";
 import { ToolError } from "../core/tools.js";
-import { bodyText } from "../system/http.js";
 import { defineTool, type ToolContext } from "./define.js";
 
 const MAX_QUERY_CHARS = 400;
-const TIMEOUT_MS = 30_000;
+const WAIT = { ms: 30_000, error: () => new Error("no answer in 30 s") };
 const RETRIES = 2;
 
 export const webSearch = defineTool({
@@ -40,16 +39,13 @@ async function askTavily(
   const body = JSON.stringify({ query: query.toWellFormed(), max_results: 5 });
 
   for (let tries = 0; ; tries++) {
-    const limit = timeLimit(signal, TIMEOUT_MS, () => new Error("no answer in 30 s"));
     let [status, text] = [0, ""];
     try {
-      const response = await http.request(url, { key: tavilyKey, body, signal: limit.signal });
-      [status, text] = [response.statusCode, await bodyText(response)];
+      const response = await http.request(url, { key: tavilyKey, body, signal, wait: WAIT });
+      [status, text] = [response.statusCode, await response.text()];
     } catch (error) {
       signal.throwIfAborted();
       text = messageOf(error);
-    } finally {
-      limit.release();
     }
     const answer = asObject(parseJson(text));
     if (status === 200 && answer.results) return answer;

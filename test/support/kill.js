@@ -113,3 +113,48 @@ export async function killAndUndo(cli, folder, random) {
     host.close();
   }
 }
+
+/** Kills a batch at a seeded moment, resumes it, and returns what is wrong, if anything. */
+export async function killBatch(cli, folder, random) {
+  const items = Array.from({ length: 200 }, (_, i) => `item-${i}`);
+  const [request, delay] = [20 + Math.floor(random() * 120), random() * 3];
+  mkdirSync(folder, { recursive: true });
+  let victim;
+  const itemIn = ({ body }) => /item-\d+/.exec(body.messages[1].content)[0];
+  const host = await startHost((asked) => {
+    const isVictim = asked.headers["x-run"] === "first";
+    if (isVictim && asked.index === request) setTimeout(() => victim.kill("SIGKILL"), delay);
+    // The last is held back, so that the batch cannot end before it is killed.
+    return isVictim && itemIn(asked) === items.at(-1) ? () => {} : say(`re ${itemIn(asked)}`);
+  });
+  const env = { PATH: process.env.PATH, HOME: folder, OPENROUTER_BASE_URL: host.url, OPENROUTER_API_KEY: "k" };
+  function start(run) {
+    const child = spawn(
+      process.execPath,
+      [cli, "-q", "-m", "m", "-p", "Label", "--each", "lines", "--session", "s", "--header", `X-Run: ${run}`],
+      { cwd: folder, env },
+    );
+    child.stdin.end(items.join("\n"));
+    return child;
+  }
+  const wholeLines = (all) =>
+    all
+      .split("\n")
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+  try {
+    victim = start("first");
+    const [printed] = await Promise.all([text(victim.stdout), once(victim, "close")]);
+    const sessions = join(folder, ".local/state/agent-loop/sessions");
+    const saved = wholeLines(readFileSync(join(sessions, readdirSync(sessions)[0]), "utf8")).flatMap(
+      ({ answer }) => answer?.slice(3) ?? [],
+    );
+    if (wholeLines(printed).some(({ item }) => !saved.includes(item))) return "an item was printed but not saved";
+    const answers = wholeLines(await text(start("second").stdout)).map(({ answer }) => answer);
+    if (answers.join() !== items.map((item) => `re ${item}`).join()) return "an item is lost, doubled or out of order";
+    const askedAgain = host.requests.filter(({ headers }) => headers["x-run"] === "second").map(itemIn);
+    return askedAgain.some((item) => saved.includes(item)) ? "a saved item was asked again" : undefined;
+  } finally {
+    host.close();
+  }
+}

@@ -29,6 +29,10 @@ export const stream =
   (deltas, { finish = "stop", usage = {} } = {}) =>
   (response, request) => {
     const counted = { prompt_tokens: request.tokens, completion_tokens: 5, ...usage };
+    const [only, ...more] = deltas;
+    if (request.sent?.stream === false && request.protocol === "chat" && more.length === 0) {
+      return json({ choices: [{ index: 0, message: only, finish_reason: finish }], usage: counted })(response);
+    }
     const chunks = [...deltas.map((fields) => delta(fields)), delta({}, finish), { choices: [], usage: counted }];
     raw(chunks.map(event).join("") + DONE)(response);
   };
