@@ -21,6 +21,7 @@ const { values: flags, positionals: names } = parseArgs({
     passes: option("1"),
     transcripts: option(),
     seconds: option("300"),
+    "max-tokens": option(),
   },
 });
 const key = flags["base-url"] ? process.env.AGENT_LOOP_API_KEY : process.env.OPENROUTER_API_KEY;
@@ -40,7 +41,11 @@ async function attempt(agent, pass, name, task) {
     mkdirSync(dirname(join(cwd, path)), { recursive: true });
     writeFileSync(join(cwd, path), content);
   }
-  const relay = await startRelay((flags["base-url"] ?? "https://openrouter.ai/api/v1").replace(/\/$/, ""), key);
+  const relay = await startRelay(
+    (flags["base-url"] ?? "https://openrouter.ai/api/v1").replace(/\/$/, ""),
+    key,
+    Number(flags["max-tokens"]),
+  );
   const env = { PATH: process.env.PATH, HOME: home, OPENROUTER_API_KEY: "made-up" };
   // A peer has no flag for a schema, so it is told in words.
   const prompt = task.schema
@@ -89,7 +94,7 @@ const passes = Number(flags.passes);
 const hasWork = agents.length > 0 && tasks.length > 0 && Number.isInteger(passes) && passes > 0;
 if (!flags.model || !(key || flags["base-url"]) || !hasWork) {
   console.error(`Usage: npm run eval -- -m MODEL [--base-url URL] [--half tune|report] [--passes N] [--pi COMMAND]
-  [--only agent-loop|pi] [--cli PATH] [--transcripts DIR] [--seconds N] [TASK…]
+  [--only agent-loop|pi] [--cli PATH] [--transcripts DIR] [--seconds N] [--max-tokens N] [TASK…]
 Without --base-url it needs OPENROUTER_API_KEY. --only pi needs --pi.`);
   process.exit(2);
 }

@@ -4,9 +4,9 @@ import { text } from "node:stream/consumers";
 
 /**
  * A loopback relay to the real host. It counts every agent's requests and tokens in the same way, keeps the
- * transcript, and adds the key, which the agents therefore never hold.
+ * transcript, and adds the key, which the agents therefore never hold. With `maxTokens`, every agent's replies get that same limit.
  */
-export async function startRelay(baseUrl, key) {
+export async function startRelay(baseUrl, key, maxTokens) {
   const relay = { requests: 0, tokens: 0, exchanges: [] };
   const server = createServer(async (incoming, response) => {
     const controller = new AbortController();
@@ -14,6 +14,8 @@ export async function startRelay(baseUrl, key) {
     let [body, reply] = ["", ""];
     try {
       body = await text(incoming);
+      if (body && maxTokens)
+        body = JSON.stringify({ ...JSON.parse(body), max_completion_tokens: undefined, max_tokens: maxTokens });
       const headers = { "content-type": "application/json", ...(key && { authorization: `Bearer ${key}` }) };
       const upstream = await fetch(baseUrl + incoming.url, {
         method: incoming.method,

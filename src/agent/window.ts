@@ -55,7 +55,7 @@ export class ContextWindow {
       try {
         await this.makeRoom(request.round, refusal, signal);
         estimate = frame + tokensIn(history.messages);
-        const reply = await model.complete({ ...request, messages: history.messages }, signal);
+        const reply = await model.complete({ messages: history.messages, ...request }, signal);
         this.budget.recordCount(reply.promptTokens, estimate);
         return reply;
       } catch (error) {

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { setImmediate as nextTick } from "node:timers/promises";
 import { pMapIterable } from "p-map";
 import type { Outcome } from "../agent/loop.js";
 import { within } from "../core/abort.js";
@@ -51,7 +52,7 @@ export interface BatchSetup {
   questions: Questions;
   /** The items that earlier runs have done, by key. */
   done: Map<string, string>;
-  save: (item: SavedItem) => void;
+  save: (items: SavedItem[]) => void;
 }
 
 type Job = Omit<Finished, "result"> & Partial<Finished & Packed>;
@@ -66,6 +67,8 @@ export class Batch {
   private readonly jobs: number;
   private passingFailures = 0;
   private exitCode = 0;
+  private readonly unsaved: SavedItem[] = [];
+  private saving?: Promise<void>;
 
   constructor(
     private readonly setup: BatchSetup,
@@ -85,7 +88,7 @@ export class Batch {
   async run(items: AsyncIterable<Item>, onFinished: (finished: Finished) => Promise<void> | void): Promise<Outcome> {
     const { pack = 1 } = this.setup.config;
     const backpressure = Math.max(this.jobs, Math.ceil(LOOK_AHEAD / pack));
-    for await (const group of pMapIterable(this.groups(items), (jobs) => this.work(jobs), {
+    for await (const group of pMapIterable(this.groups(items), (jobs) => this.work(jobs).finally(() => this.saving), {
       concurrency: this.jobs,
       backpressure,
     })) {
@@ -141,7 +144,7 @@ export class Batch {
       const saved = this.setup.done.get(question.key);
       return saved
         ? { index, item, result: savedResult(saved, this.setup.config), reused: true }
-        : { index, item, question };
+        : { index, item, question, result: undefined };
     } catch (error) {
       this.turn.signal.throwIfAborted();
       return { index, item, result: failedResult(error) };
@@ -184,14 +187,29 @@ export class Batch {
     ) {
       return;
     }
-    try {
-      const ownData = this.setup.config.answerSchema?.given ? undefined : (data ?? undefined);
-      this.setup.save({ key: job.question.key, exit_code, answer, model, error: error?.kind, data: ownData });
-    } catch (thrown) {
-      this.stop(asRunError(thrown));
-    }
+    const ownData = this.setup.config.answerSchema?.given ? undefined : (data ?? undefined);
+    this.unsaved.push({
+      type: "item",
+      key: job.question.key,
+      exit_code,
+      answer,
+      model,
+      error: error?.kind,
+      data: ownData,
+    });
+    this.saving ??= nextTick().then(() => this.save());
     // A file's contents need not wait in memory for the items before it.
     Object.assign(job, { result, question: undefined });
+  }
+
+  /** The results of one tick share a write. None is printed, and no request takes its place, before that. */
+  private save(): void {
+    this.saving = undefined;
+    try {
+      this.setup.save(this.unsaved.splice(0));
+    } catch (error) {
+      this.stop(asRunError(error));
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { usageError } from "../core/endings.js";
 import { asObject, parseJson } from "../core/json.js";
 import type { Config } from "../options/resolve.js";
@@ -33,7 +33,7 @@ export class Questions {
       (name) => config[name as keyof Config] ?? false,
     );
     const customTools = config.libraryTools.map(({ name }) => name);
-    this.shape = hash(JSON.stringify([shaping, customTools, config.answerSchema?.given, attached]));
+    this.shape = keyOf(JSON.stringify([shaping, customTools, config.answerSchema?.given, attached]));
     if (config.each === "lines" || config.each === "files") {
       for (const name of this.placeholders) if (name !== "item") variableOf(this.variables, name);
     }
@@ -78,12 +78,12 @@ export class Questions {
       prompt,
       inputs: [...this.attached, ...inputs],
       hasPlainPrompt,
-      key: hash(`${this.shape}\0${prompt}\0${content.join()}`),
+      key: keyOf(`${this.shape}\0${prompt}\0${content.join()}`),
     };
   }
 }
 
-const hash = (text: string): string => createHash("sha256").update(text).digest("base64url").slice(0, 22);
+const keyOf = (text: string): string => hash("sha256", text, "base64url").slice(0, 22);
 
 function fieldOf({ fields }: Item, name: string): string | undefined {
   const exact = fields?.get(name);

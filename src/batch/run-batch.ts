@@ -48,7 +48,7 @@ export function runBatch(layers: Layers, front: BatchFront): Promise<RunResult> 
         shared: { ...shared, runtime, store },
         questions,
         done: session?.saved?.items ?? new Map<string, string>(),
-        save: (item) => recorder.save({ type: "item", ...item }),
+        save: (items) => recorder.save(...items),
       },
       { ...turn, emit: itemListener(recorder, turn.emit) },
     );

@@ -76,6 +76,7 @@ export class Secrets {
 
   /** The first mask in `text` that stands for a secret, as opposed to one that a file merely spells out. */
   findMask(text: string): string | undefined {
+    if (!text.includes("[secret:")) return undefined;
     return [...text.matchAll(/\[secret:([^[\]]+)\]/g)].find(([, name = ""]) => this.made.has(name))?.[0];
   }
 }

@@ -23,8 +23,11 @@ export const formatSeconds = (ms: number): string => `${Number((ms / 1000).toFix
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Lower-case letters and digits. For names that must not collide, never for secrets. */
-export const randomId = (length: number): string =>
-  Array.from({ length }, () => Math.floor(Math.random() * 36).toString(36)).join("");
+export function randomId(length: number): string {
+  let id = "";
+  while (id.length < length) id += Math.floor(Math.random() * 36).toString(36);
+  return id;
+}
 
 /** Close enough for budgets: the host's own count replaces it after every reply. */
 export const BYTES_PER_TOKEN = 4;

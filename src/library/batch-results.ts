@@ -47,7 +47,7 @@ export async function* batchResults<Value>(
           ...front,
           items: (_config, _questions, batch) => items(batch),
           async onFinished({ result, index, item }) {
-            if (results.write({ ...result, index, item: originals.get(item) })) return;
+            if (results.write(Object.assign(result, { index, item: originals.get(item) }))) return;
             await once(results, "drain", { signal: controller.signal }).catch(() => {});
           },
         },

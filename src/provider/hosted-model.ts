@@ -105,7 +105,7 @@ export class HostedModel implements Model {
       refusedFields,
       needsReplyAfterResults,
     };
-    return { ...request, ...dialect, model, profile, sessionId, stripped: new WeakSet() };
+    return Object.assign({ model, profile, sessionId, stripped: new WeakSet() }, request, dialect);
   }
 
   private async attempt(request: ModelRequest, signal: AbortSignal): Promise<Reply | HostFailure> {

@@ -9,7 +9,7 @@ const MAX_QUOTA_WAIT_MS = 120_000;
 
 /**
  * Paces the requests that many runs send to one host. It learns how many the host takes between one refusal and the
- * next, and how long that lasts. Once it has seen about the same number twice, it waits without being refused.
+ * next, and how long that lasts. Once it has seen the same number twice, it waits without being refused.
  */
 export class Limiter {
   private readonly waiting: { resolve: () => void; reject: (error: Error) => void }[] = [];
@@ -122,12 +122,13 @@ export class Limiter {
   private reopen(now: number): void {
     const { sent, refused, openedAt } = this.window;
     const requests = sent - refused;
-    if (requests > 0)
+    if (requests > 0) {
       this.learnt = {
         requests,
         ms: now - openedAt,
-        seenTwice: Math.abs(requests - (this.learnt?.requests ?? Infinity)) <= 1,
+        seenTwice: requests === this.learnt?.requests,
       };
+    }
     this.window = { openedAt: now, sent: 0, refused: 0 };
     this.sinceRefusal = 0;
     this.refusal = undefined;

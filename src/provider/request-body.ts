@@ -11,13 +11,10 @@ export function requestBody(protocol: Protocol, request: ModelRequest, settings:
   const placed = placeToolImages(request.messages, settings);
   const joined = settings.profile.joinsUserTurns ? joinUserTurns(placed) : placed;
   const messages = needsReplyAfterResults ? withRepliesAfterResults(joined) : joined;
-  const body: JsonObject = {
-    ...(settings.profile.openRouterApi && openRouterFields(settings, request)),
-    ...protocol.encode({ ...request, messages }, settings),
-    temperature,
-  };
+  const routing = settings.profile.openRouterApi ? openRouterFields(settings, request) : {};
+  const body: JsonObject = Object.assign(routing, { temperature }, protocol.encode({ ...request, messages }, settings));
   if (settings.unstreamed) Object.assign(body, { stream: false, stream_options: undefined });
-  for (const name of refusedFields) delete body[name];
+  for (const name of refusedFields) body[name] = undefined;
   return wellFormedJson(extraBody.reduce(merge, body));
 }
 

@@ -96,7 +96,7 @@ export class Conversation {
       recorder.onEvent(event);
       outer.emit(event);
     };
-    const turn = { ...outer, emit };
+    const turn = { signal: outer.signal, deadline: outer.deadline, onEnd: outer.onEnd, emit };
     turn.onEnd((outcome) => {
       if (recorder.end(outcome) && this.isSaved) emit({ type: "saved", session_id: this.id });
     });
@@ -104,18 +104,18 @@ export class Conversation {
       throw usageError("This session's long input was never read, and was not kept.", "Give it again.");
     }
     const task = new TaskMessage(prompt, inputs, config.secrets);
-    const { store, systemPrompts } = this.setup.shared;
-    const changes = {
-      storeFolder: () => this.storeFolder,
-      keeps: this.isSaved || config.interactive === true,
-      unfinished: unfinishedChanges(recorder.runs),
-      ...store,
-    };
-    const agent = await turnAgent({ ...this.toolSetup, ...changes, task, systemPrompts }, turn);
+    const {
+      store = { storeFolder: () => this.storeFolder, keeps: this.isSaved || config.interactive === true },
+      systemPrompts,
+    } = this.setup.shared;
+    const agent = await turnAgent(
+      { tools: this.toolSetup, store, unfinished: unfinishedChanges(recorder.runs), task, systemPrompts },
+      turn,
+    );
     let ended: Outcome;
     try {
       const window = await this.begin(task, agent, turn);
-      ended = await runLoop({ ...agent, window, history, maxRounds: config.maxRounds, emit }, turn.signal);
+      ended = await runLoop({ window, history, maxRounds: config.maxRounds, emit, ...agent }, turn.signal);
     } catch (error) {
       if (!(error instanceof UnsentRequest)) throw error;
       return (await import("./dry-run.js")).dryRunOutcome(config, error.body);

@@ -51,10 +51,10 @@ export class Recorder {
     this.save(entry);
   }
 
-  save(entry: Entry): void {
+  save(...entries: Entry[]): void {
     const { made } = this.secrets;
     if (made.size > this.savedMasks) this.session?.append({ type: "masks", names: [...made] });
     this.savedMasks = made.size;
-    this.session?.append(entry);
+    this.session?.append(...entries);
   }
 }

@@ -26,7 +26,7 @@ export async function toolContext(
   changes?: TurnChanges,
 ): Promise<ToolContext> {
   const { workspace, roots, folders, secrets, tavilyKey, tavilyBaseUrl } = config;
-  const { temp, sandbox } = runtime;
+  const { env, processes, temp, limits, shell, sandbox, seenFiles } = runtime;
   const needsSkills = offersAny(config, [loadSkill]) || config.skill?.length;
   const skills = needsSkills ? (await import("../skills/find.js")).findSkills(config, emit) : [];
   const readable = (): string[] => [...skills.map(({ folder }) => folder), ...(temp.made ? [temp.made] : [])];
@@ -41,7 +41,6 @@ export async function toolContext(
   });
   const hasShell = offersAny(config, SHELLS);
   return {
-    ...runtime,
     workspace,
     secrets,
     http,
@@ -54,5 +53,12 @@ export async function toolContext(
     changes: changes?.changes,
     hasShell,
     allowed: config.allowed,
+    env,
+    processes,
+    temp,
+    limits,
+    shell,
+    sandbox,
+    seenFiles,
   };
 }

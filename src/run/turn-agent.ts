@@ -14,7 +14,8 @@ import type { TurnChangesSetup } from "./turn-changes.js";
 import { turnGates } from "./turn-gates.js";
 import type { TaskMessage } from "./user-message.js";
 
-export interface TurnAgentSetup extends ToolContextSetup, TurnChangesSetup {
+export interface TurnAgentSetup extends Pick<TurnChangesSetup, "store" | "unfinished"> {
+  tools: ToolContextSetup;
   task: TaskMessage;
   systemPrompts?: Shared["systemPrompts"];
 }
@@ -25,10 +26,13 @@ export type TurnAgent = Pick<Agent, "system" | "tools" | "gates" | "markers" | "
 
 /** A turn's tools, its gates, and the system prompt that describes them. */
 export async function turnAgent(setup: TurnAgentSetup, turn: Turn): Promise<TurnAgent> {
-  const { config, runtime, task } = setup;
-  const changes = followsChanges(config) ? new (await import("./turn-changes.js")).TurnChanges(setup, turn) : undefined;
+  const { task, store, unfinished } = setup;
+  const { config, runtime } = setup.tools;
+  const changes = followsChanges(config)
+    ? new (await import("./turn-changes.js")).TurnChanges({ config, runtime, store, unfinished }, turn)
+    : undefined;
   await changes?.begin();
-  const context = await toolContext(setup, turn.emit, changes);
+  const context = await toolContext(setup.tools, turn.emit, changes);
   runtime.mcp?.reportTo(turn.emit);
   turn.onEnd(() => runtime.mcp?.reportTo(undefined));
   const calls: FinishedCall[] = [];

@@ -16,7 +16,8 @@ import type { TestReview } from "./changed-tests.js";
 import type { ToolRuntime } from "./tool-runtime.js";
 import type { Turn } from "./turn.js";
 
-export interface TurnChangesSetup extends Pick<ChangesSetup, "storeFolder" | "keeps"> {
+export interface TurnChangesSetup {
+  store: Pick<ChangesSetup, "storeFolder" | "keeps">;
   config: Config;
   runtime: ToolRuntime;
   /** What earlier turns changed and never finished, oldest first. */
@@ -33,7 +34,7 @@ export class TurnChanges {
     private readonly setup: TurnChangesSetup,
     private readonly turn: Turn,
   ) {
-    const { config, runtime, storeFolder, keeps } = setup;
+    const { config, runtime, store } = setup;
     const { workspace, roots, folders, protect = [] } = config;
     this.protectedPatterns = gitignorePatterns(protect.map((pattern) => asPattern(pattern, workspace)));
     this.changes = new Changes({
@@ -45,8 +46,7 @@ export class TurnChanges {
         .map((pattern) => resolve(workspace, asPattern(pattern, workspace).replace(/^\//, "")))
         .filter(existsSync),
       env: runtime.env,
-      storeFolder,
-      keeps,
+      ...store,
       emit: turn.emit,
     });
     turn.onEnd((outcome) => this.end(outcome).finally(() => this.changes.close()));

@@ -47,7 +47,7 @@ export class TaskMessage {
     this.prompt = prompt && secrets.mask(prompt);
     this.parts = texts.map((input) => {
       const text = secrets.mask(input.text);
-      return { ...input, text, tokens: estimateTokens(text) };
+      return { name: input.name, lossy: input.lossy, text, tokens: estimateTokens(text) };
     });
   }
 
@@ -97,7 +97,11 @@ export class TaskMessage {
     );
     if (this.parts.some(({ lossy }) => lossy)) blocks.push(LOST_NOTE);
     const attachments = this.attachments.length > 0 ? this.attachments : undefined;
-    return { role: "user", content: [this.prompt ?? [], blocks].flat().join("\n\n"), attachments };
+    return {
+      role: "user",
+      content: (this.prompt === undefined ? blocks : [this.prompt, ...blocks]).join("\n\n"),
+      attachments,
+    };
   }
 }
 

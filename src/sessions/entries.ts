@@ -19,6 +19,7 @@ export interface Header {
 
 /** One item of a batch. */
 export interface SavedItem {
+  type: "item";
   /** A hash of all that was asked, and of the options that shape an answer. */
   key: string;
   exit_code: number;
@@ -34,7 +35,7 @@ export type Entry =
   | RunEntry
   | { type: "message"; message: Message }
   | { type: "usage"; usage: Usage; served?: Served }
-  | ({ type: "item" } & SavedItem)
+  | SavedItem
   | { type: "check"; command: string; exit_code: number }
   | { type: "masks"; names: string[] }
   /** The context after a compaction, which stands in for every message before it. */

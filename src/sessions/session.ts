@@ -70,13 +70,13 @@ export class Session {
       title: oneLine(prompt, 80),
     };
     this.pending =
-      (this.saved || this.fd !== undefined ? "" : `${JSON.stringify(header)}\n`) + line({ type: "run", settings });
+      (this.saved || this.fd !== undefined ? "" : `${JSON.stringify(header)}\n`) + lines([{ type: "run", settings }]);
   }
 
-  append(entry: Entry): void {
+  append(...entries: Entry[]): void {
     if (!this.isSaving) return;
     try {
-      appendFileSync((this.fd ??= this.openFile()), this.pending + line(entry));
+      appendFileSync((this.fd ??= this.openFile()), this.pending + lines(entries));
       this.pending = "";
     } catch (error) {
       this.giveUp(error);
@@ -136,5 +136,7 @@ export class Session {
   }
 }
 
-const line = ({ type, ...fields }: Entry): string =>
-  `${JSON.stringify({ type, at: new Date().toISOString(), ...fields })}\n`;
+function lines(entries: Entry[]): string {
+  const at = new Date().toISOString();
+  return entries.map((entry) => `${JSON.stringify(Object.assign({ type: entry.type, at }, entry))}\n`).join("");
+}

@@ -32,16 +32,16 @@ export class Http {
   constructor(private readonly proxies: Proxies) {}
 
   /** Resolves when the headers have come. The caller has to read the body, or abort it. */
-  async request(url: URL, { key, headers: given, body, ...limits }: HttpRequest): Promise<HttpResponse> {
+  async request(url: URL, { key, headers: given, body, signal, wait }: HttpRequest): Promise<HttpResponse> {
     const { origin } = url;
     const headers: Record<string, string> = { "user-agent": `agent-loop/${version}` };
     if (key) headers.authorization = `Bearer ${key}`;
     if (body) headers["content-type"] = "application/json";
     Object.assign(headers, given);
     const dispatcher = await this.dispatcher(origin);
-    limits.signal.throwIfAborted();
+    signal.throwIfAborted();
     return new Promise((resolve, reject) => {
-      const response: HttpResponse = new HttpResponse(limits, { resolve: () => resolve(response), reject });
+      const response: HttpResponse = new HttpResponse({ signal, wait }, { resolve: () => resolve(response), reject });
       dispatcher.dispatch(
         { origin, path: url.pathname + url.search, method: body ? "POST" : "GET", headers, body },
         response,

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { lintWorkflow, runAction } from "../support/action.js";
 import { installed, world } from "../support/cli.js";
-import { crowdedHost, recipes, writeLauncher } from "../support/recipes.js";
+import { recipes, writeLauncher } from "../support/recipes.js";
 import { call, refuse, say } from "../support/replies.js";
 
 const APPROVAL = '{"findings":[],"verdict":"yes"}';
@@ -97,54 +97,39 @@ describe.concurrent("recipes", () => {
     ]);
   });
 
-  const triage = recipe("Triage hundreds of items");
-  const items = Array.from({ length: 24 }, (_, i) => `it's "$(touch hacked)" ${i}`);
-  const files = { "items.txt": `\n${items.join("\n")}\n` };
+  const items = (count) => Array.from({ length: count }, (_, i) => `it's "$(touch hacked)" ${i}`);
   const labelled = (w) =>
     w
-      .read("triage.jsonl")
+      .read("labels.jsonl")
       .trimEnd()
       .split("\n")
-      .map((line) => JSON.parse(line));
-  const withParallel = test.skipIf(!installed("parallel") || !installed("jq"));
+      .map((line) => JSON.parse(line).item);
 
-  withParallel(
-    "triage stops at the daily limit, then resumes on a crowded host with no line lost or doubled",
-    async () => {
-      let model = ({ index }) => (index < 3 ? say('{"label":"bug"}') : refuse(429, "free-models-per-day"));
-      const w = await project(triage, (request) => model(request), { files });
-      expect([(await w.cook()).code > 0, labelled(w).length, w.host.requests.length < items.length]).toEqual([
-        true,
-        3,
-        true,
-      ]);
-      model = crowdedHost(8, 2000).script;
-      expect((await w.shell("bash ../recipe || bash ../recipe")).code).toBe(0);
-      expect(
-        labelled(w)
-          .map(({ item, label }) => item + label)
-          .sort(),
-      ).toEqual(items.map((item) => `${item}bug`).sort());
-      expect(w.has("hacked")).toBe(false);
-    },
-  );
+  const label = recipe("Label thousands of items");
+  test("labelling stops at the daily limit, and goes on with only what is left", async () => {
+    const answer = ({ body }) =>
+      [...body.messages[1].content.matchAll(/<item id="(\w+)">/g)].map(([, id]) => [id, { label: "bug" }]);
+    const script = (request) =>
+      request.index === 2
+        ? refuse(429, "free-models-per-day")
+        : say(JSON.stringify(Object.fromEntries(answer(request))));
+    const w = await project(label, script, { files: { "items.txt": items(60).join("\n") } });
+    expect([(await w.cook()).code, labelled(w).length]).toEqual([75, 40]);
+    expect([(await w.cook()).code, labelled(w), w.host.requests.length, w.has("hacked")]).toEqual([
+      0,
+      items(60),
+      4,
+      false,
+    ]);
+  });
 
-  withParallel("triage spreads over machines, and records what cannot be labelled", async () => {
-    const w = await project(
-      triage,
-      ({ body }) => say(body.messages[1].content.includes("\na\n") ? "GIVE_UP: no idea" : "no idea"),
-      { files: { "items.txt": "a\nb\nc\nd\n" } },
-    );
-    // Stands in for ssh: notes the machine, and runs the command in a shell that lacks the function.
-    const ssh =
-      '#!/bin/sh\necho "$1" >>machines; shift; [ "$1" = -- ] && shift; exec env -u "BASH_FUNC_triage%%" SHELL=bash sh -c "$*"\n';
+  const spread = recipe("Spread a batch over several machines");
+  test.skipIf(!installed("parallel"))("slices go to each machine, and come back in order", async () => {
+    const w = await project(spread, [say("bug")], { files: { "items.txt": `${items(2100).join("\n")}\n` } });
+    // Stands in for ssh: notes the machine, and runs the command here.
+    const ssh = '#!/bin/sh\necho "$1" >>machines; shift; [ "$1" = -- ] && shift; exec env SHELL=bash sh -c "$*"\n';
     writeFileSync(`${w.base}/bin/ssh`, ssh, { mode: 0o755 });
-    expect((await w.cook({ HOSTS: "one,two" })).code).toBe(0);
-    expect(
-      labelled(w)
-        .map(({ error }) => error)
-        .sort(),
-    ).toEqual(["gave_up", ...Array(3).fill("schema_failed")]);
+    expect([(await w.cook({ HOSTS: "one,two" })).code, labelled(w)]).toEqual([0, items(2100)]);
     expect(new Set(w.read("machines").trim().split("\n"))).toEqual(new Set(["one", "two"]));
   });
 

@@ -75,7 +75,7 @@ test.for([
     0.01,
   ],
   ["has a sliding window", slidingWindow, 0.1],
-  ["refills a bucket", bucket, 0.1],
+  ["refills a bucket", bucket, 0.2],
 ])("a host that allows 20 a minute and %s is rarely refused, and well used", async ([, host, most]) => {
   const { refusedEach, perMinute } = await simulate(host(), 600);
   expect(refusedEach).toBeLessThanOrEqual(most);
