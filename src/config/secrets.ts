@@ -18,6 +18,8 @@ export class Secrets {
   /** Rules out most places in a text faster than `lengths` can. */
   private readonly starts = new Uint8Array(2 ** 18);
   private readonly privateKeys = new PrivateKeys();
+  /** A `name:` line that ended the last text. A file is read a line at a time, so its `value:` comes in the next. */
+  private nameLine = "";
   /** The names in the masks made so far. */
   readonly made = new Set<string>();
 
@@ -33,7 +35,8 @@ export class Secrets {
 
   learnFrom(text: string): void {
     for (const line of this.privateKeys.linesIn(text)) this.add("PRIVATE_KEY", line);
-    for (const [name, value] of secretsIn(text)) this.add(name, value);
+    for (const [name, value] of secretsIn(this.nameLine + text)) this.add(name, value);
+    this.nameLine = /name"?: \S+\s*$/.exec(text.slice(-120))?.[0].concat("\n") ?? "";
   }
 
   /** Takes `value` for a secret whatever it looks like, unless it is so short that any text could hold it. */

@@ -9,7 +9,9 @@ test.for([
   ["AWS_SECRET", `/${"Jq7rXUtnF".repeat(4)}`, true],
   ["A_KEY", "$&.*+?^{a,}()|[]\\1Z", true],
   ["A_TOKEN", "abcdefghij1", false],
-  ["A_TOKEN", "all-lower-case-words", false],
+  ["A_TOKEN", "all-lower-case-words", true],
+  ["A_SECRET", "super-secret-jwt-value", true],
+  ["A_KEY", "all-lower-case-words", false],
   ["SSH_KEY", "/home/user1/.ssh/id_ed25519", false],
   ["TLS_KEY", "certs/2027/server.pem", false],
   ["KEYBOARD", "abcdefghijklmno1", false],
@@ -42,6 +44,14 @@ test.for([
   ["CACHE_KEY", "linux-node20-pnpm-store", false],
   ["BUILD_KEY", "ubuntu-22.04-x64-node20", false],
   ["SORT_KEY", "createdAtTimestamp", false],
+  ["DATABASE_URL", `postgres://app:a/${password}@db/app`, true],
+  ["JWT_SECRET", "velvet-otter-granite-plume", true],
+  ["API_TOKEN", "velvet-otter-granite-plume", true],
+  ["ADMIN_PASSWORD", "SuperSecretPassword", true],
+  ["REGISTRY", "http://localhost:4873/packages/left-pad@1.3.0", false],
+  ["PASSWORD_HASHER", "Argon2PasswordHasher", false],
+  ["WORKFLOW_KEY", "Build-And-Deploy-v2", false],
+  ["GPG_KEY", "A035C8C19219BA821ECEA86B64E628F8D684696D", false],
   ["PWD", "/srv/app2", false],
 ])("%s=%s is a secret, as a variable and in text: %s", ([name, value, expected]) => {
   expect(isSecret(name, value)).toBe(expected);
@@ -50,6 +60,16 @@ test.for([
 
 test.for([
   "password = getPassword()",
+  "See the DB_PASSWORD configuration",
+  "cc mysql.c -pedantic-errors",
+  "const password = base64DecodedPassword;",
+  "password: pbkdf2HashedPassword",
+  "user.password = sha256PasswordHash",
+  'RESET_PASSWORD="reset_password"',
+  'token_kind: str = "refresh_token"',
+  "docker run --name mysql -p127.0.0.1:3306:3306 mysql",
+  "curl -u ci:$PASSWORD_2 https://api.test",
+  "- name: DB_PASSWORD\n  valueFrom: secretKeyRef2",
   "--- PASS: TestParseV2/Sub1 (0.00s)",
   'append(env, "PWD="+cmd.Dir)',
   "const token = utf8ToB64(rawBytes32);",
@@ -111,4 +131,22 @@ test("a public key stays, also a line at a time", () => {
   const secrets = new Secrets();
   const publicLines = publicKey.export({ type: "spki", format: "pem" }).split("\n");
   expect(publicLines.map((line) => secrets.mask(line))).toEqual(publicLines);
+});
+
+test.for([
+  'api_key: str = "§"',
+  'const API_KEY: &str = "§";',
+  "define('DB_PASSWORD', '§');",
+  "ENV NPM_TOKEN §",
+  "- name: DB_PASSWORD\n  value: §",
+  "whsec_§",
+  "mysql -u root -p§ app",
+  "docker login -p § registry.test",
+  "curl -u ci:§ https://api.test",
+  "password = §;",
+])("%j is masked, whole and a line at a time", (place) => {
+  const text = place.replace("§", password.repeat(2));
+  const secrets = new Secrets();
+  const shown = [new Secrets().mask(text), ...text.split("\n").map((line) => secrets.mask(line))];
+  expect(shown.join()).not.toContain(password);
 });
