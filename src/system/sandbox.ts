@@ -42,8 +42,8 @@ export class Sandbox {
   private readonly shown: string[];
   private readonly replaced: Mount[];
   private readonly hidden: string[];
-  private readonly blank: string[];
-  private readonly emptyFile: string;
+  /** What programs find in place of some hidden files. */
+  private readonly standIns = new Map<string, string>();
   private readonly repos: string[];
 
   // Every path is resolved here, before a command can move a link.
@@ -51,7 +51,6 @@ export class Sandbox {
     const { roots, env, network, temp } = setup;
     this.scratch = temp.path("scratch");
     mkdirSync(this.scratch);
-    this.emptyFile = temp.save("empty", "");
     this.path = env.PATH ?? "/usr/bin:/bin";
     const isTrusted = (path: string): boolean =>
       isAbsolute(path) && ![path, ...resolvedPaths(path)].some((each) => this.isWritable(each));
@@ -90,11 +89,12 @@ export class Sandbox {
       .filter(([path]) => inHome(path) && !this.isWritable(path))
       .map(([path, standIn]) => [path, "--bind", standIn, path]);
 
-    const credentials = views
-      .flatMap((view) => view.credentials)
-      .filter((path) => !roots.some((root) => isInside(path, root)));
-    this.blank = setup.blank.flatMap(resolvedPaths);
-    this.hidden = [...[...setup.hidden, ...credentials].flatMap(resolvedPaths), ...this.blank];
+    const holdsRoot = (path: string): boolean => roots.some((root) => isInside(path, root));
+    const credentials = views.flatMap((view) => view.credentials).filter((path) => !holdsRoot(path));
+    const inRoots = views.flatMap(({ filtered }) => filtered).filter(([path]) => this.isWritable(path));
+    for (const [path, standIn] of inRoots) for (const real of resolvedPaths(path)) this.standIns.set(real, standIn);
+    for (const path of setup.blank.flatMap(resolvedPaths)) this.standIns.set(path, temp.save("empty", ""));
+    this.hidden = [...[...setup.hidden, ...credentials].flatMap(resolvedPaths), ...this.standIns.keys()];
     this.repos = roots.flatMap((root) => resolvedPaths(join(root, ".git")));
   }
 
@@ -149,7 +149,7 @@ export class Sandbox {
 
   private cover(path: string): Mount {
     if (isFolder(path)) return [path, "--tmpfs", path, "--remount-ro", path];
-    return [path, "--ro-bind", this.blank.includes(path) ? this.emptyFile : "/dev/null", path];
+    return [path, "--ro-bind", this.standIns.get(path) ?? "/dev/null", path];
   }
 
   private isWritable(path: string): boolean {

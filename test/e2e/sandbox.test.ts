@@ -120,7 +120,9 @@ describe.skipIf(!installed("bwrap")).concurrent("--sandbox (needs bubblewrap)", 
     await w.shell(`${setup}
       mkdir ~/tools/bin; printf '#!/bin/sh\\ncat ~/tools/lib/data' >~/tools/bin/tool; chmod +x ~/tools/bin/tool
       PATH=$HOME:$HOME/tools/bin:$PATH agent -m m -p x --sandbox -C ~/project`);
-    expect(w.results()[0]).toMatch(/\nlibrarymineregistry=\S+\ncachedtouch: .*Read-only file system\n$/);
+    expect(w.results()[0]).toMatch(
+      /\nlibrarymineregistry=\S+\n\S+_authToken=\ncachedtouch: .*Read-only file system\n$/,
+    );
     expect(w.has("../home/y")).toBe(false);
   });
 
@@ -129,6 +131,15 @@ describe.skipIf(!installed("bwrap")).concurrent("--sandbox (needs bubblewrap)", 
       files: home,
     });
     expect(run.results()[0]).toMatch(/^(?!.*id_ed25519$).*^notes$/ms);
+  });
+
+  test("settings lose their credentials when the home folder is the workspace", async () => {
+    const script = [sh("cat .npmrc; echo b >>.gitconfig"), call("read_file", { file_path: ".npmrc" }), say("ok")];
+    const run = await agent(script, ["--sandbox", "--tools", "Bash,read_file", "-C", "../home"], {
+      files: { ...home, "../home/.gitconfig": "#a" },
+    });
+    expect(run.results()).toEqual([expect.stringContaining("_authToken=\n"), expect.stringContaining("sandbox")]);
+    expect(run.read("../home/.gitconfig")).toBe("#ab\n");
   });
 
   test("git works in a linked worktree, and a .git file that is made up shows nothing", async () => {
