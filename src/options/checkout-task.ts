@@ -10,8 +10,9 @@ import { chooseTools, defaultRounds, isMcpName } from "./toolset.js";
 
 /** Throws unless a checkout's task only shapes the answer or narrows the run. `without` are the options had it set none. */
 export function checkCheckoutTask({ path, layer }: TaskFile, without: Options, workspace: string): void {
-  const choosesTools = Boolean(layer.build || layer.plan || layer.tools);
-  const limits = { ...without, maxRounds: without.maxRounds ?? defaultRounds(choosesTools ? layer : without) };
+  const limits = { ...without, maxRounds: without.maxRounds ?? defaultRounds(without) };
+  // Its choice of tools would raise the default, so the task is given the limit that the run had.
+  if (without.maxRounds === undefined && defaultRounds(layer) > limits.maxRounds) layer.maxRounds ??= limits.maxRounds;
   const isAllowed = (name: OptionName): boolean => {
     const value = layer[name];
     const { fromCheckout, choice, only } = OPTIONS[name];

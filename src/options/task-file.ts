@@ -7,10 +7,12 @@ import type { Emit } from "../core/events.js";
 import { splitFrontMatter } from "../core/front-matter.js";
 import { foldersFromRepoRoot, leavesRepo } from "../system/paths.js";
 import type { Layer } from "./layer.js";
-import { parseSettings } from "./settings-file.js";
+import { keyOf, parseSettings } from "./settings-file.js";
+import { OPTION_NAMES } from "./table.js";
 
 /** The bundle sits in dist/, beside tasks/. */
 const BUNDLED = join(import.meta.dirname, "..", "tasks");
+const OPTION_LINE = new RegExp(`^(no-)?(description|vars|${OPTION_NAMES.map(keyOf).join("|")}):`, "m");
 
 export interface TaskFile {
   path: string;
@@ -70,17 +72,19 @@ function readTask(path: string, inCheckout: boolean, { workspace }: Search): Tas
   if (inCheckout && leavesRepo(path, workspace)) {
     throw startError("config", `${path} links outside the repository.`, "Pass the task by its path.");
   }
-  const text = readText(path);
+  const whole = readText(path);
+  const [comments = ""] = /^(?:\s+|<!--[^]*?-->|#.*)*/.exec(whole) ?? [];
+  // A heading above a rule is part of the prompt.
+  const skipped = /^---\s*(#.*\n\s*)*([a-z][\w-]*:|\{)/.test(whole.slice(comments.length)) ? comments : "";
+  const text = whole.slice(skipped.length);
   const { header, body } = splitFrontMatter(text);
-  if (header === undefined && /^\s*---/.test(text)) {
-    throw startError(
-      "config",
-      `${path}: its front matter does not end.`,
-      "Put a line of --- between the options and the prompt.",
-    );
+  const isOpened = /^\s*---/.test(text);
+  if (header === undefined && (isOpened || OPTION_LINE.test(text.split(/^---[ \t]*$/m)[1] ?? ""))) {
+    const fault = isOpened ? "its front matter does not end" : "text that is no comment comes before its front matter";
+    throw startError("config", `${path}: ${fault}.`, "Start with a line of ---, the options, and another line of ---.");
   }
-  // With a line in place of the opening ---, so that errors give the file's own line numbers.
-  const { layer, description } = parseSettings(`\n${header ?? ""}`, path, true);
+  // With blank lines in place of what is above it, so that errors give the file's own line numbers.
+  const { layer, description } = parseSettings(`${skipped.replace(/.+/g, "")}\n${header ?? ""}`, path, true);
   const prompt = [layer.prompt, body.trim()].filter(Boolean).join("\n\n") || undefined;
   return { path, description, inCheckout, layer: { ...layer, prompt, taskDir: dirname(path) } };
 }

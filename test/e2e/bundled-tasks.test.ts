@@ -27,6 +27,17 @@ describe.concurrent("bundled tasks", () => {
     expect([w.toolNames(), w.prompts()[0].includes("+new")]).toEqual([[], true]);
   });
 
+  test("commit sends back a fenced reply", async () => {
+    const w = await world([say("```\nRenew\n```"), say("Renew `a`")]);
+    expect(await w.run(task("commit"), { input: DIFF })).toMatchObject({ code: 0, stdout: "Renew `a`\n" });
+  });
+
+  test("fix-tests on a green project is exit 0", async () => {
+    const w = await world([say("NO_CHANGE: They pass.")]);
+    expect((await w.run(task("fix-tests", "--verify", "true"))).code).toBe(0);
+    expect(w.prompts()[0]).toContain("NO_CHANGE:");
+  });
+
   for (const args of [[], ["--sandbox"]]) {
     test.skipIf(args.length > 0 && !installed("bwrap"))(`review sends back what is unsound ${args}`, async () => {
       const sound = answer("no", [["app.js", 1]], "blocker");

@@ -170,7 +170,26 @@ describe.concurrent("tasks", () => {
     expect((await resolved(["-m", "m", "--task", ".agent-loop/tasks/b.md"], files)).options.build).toBe(true);
   });
 
-  test("nor may it link to a file outside", async () => {
+  test("a checkout's choice of tools does not raise the round limit", async () => {
+    const files = { ".agent-loop/tasks/t.md": task("tools: read,Bash") };
+    const rounds = async (...args) => (await resolved(["-m", "m", "--task", ...args], files)).options.maxRounds;
+    expect([
+      await rounds("t"),
+      await rounds("t", "--max-rounds", "20"),
+      await rounds(".agent-loop/tasks/t.md"),
+    ]).toEqual([8, 20, 100]);
+  });
+
+  test.for([
+    [`<!-- team\ntask -->\n# Ours\n${task("tools: none")}`, { options: { tools: [], prompt: "Do it." } }],
+    [`Ours\n${task("tools: none")}`, { code: 2, stderr: expect.stringContaining("before its front matter") }],
+    ["# Title\n---\nNote: a\n---\nb", { options: { prompt: "# Title\n---\nNote: a\n---\nb" } }],
+    [task("vars: { a: 1 }", "${{ github.sha }} \\{{a}} ${{a}}"), { options: { prompt: "${{ github.sha }} {{a}} $1" } }],
+  ])("the task file %j", async ([text, expected]) => {
+    expect(await resolved(["-m", "m", "--task", "t.md"], { "t.md": text })).toMatchObject(expected);
+  });
+
+  test("a checkout's task may not link to a file outside", async () => {
     const w = await world(undefined, { files: { "../home/private": "PRIVATE", ".agent-loop/tasks/x": "" } });
     symlinkSync(`${w.home}/private`, `${w.cwd}/.agent-loop/tasks/t.md`);
     expect([(await w.run(["-m", "m", "--task", "t"])).code, w.host.connections]).toEqual([2, 0]);
