@@ -12,7 +12,9 @@ inputs:
   args:
     description: Further arguments, one a line and without quotes, as in --timeout=10m.
   input:
-    description: Text to send on stdin.
+    description: Text to send on stdin. A blank one fails the step.
+    # Tells an input that is left out from one that is empty.
+    default: <no input>
   input-file:
     description: A file to send on stdin.
   diff:

@@ -23,17 +23,24 @@ function diffOf(range) {
 }
 
 function readInput() {
-  if ([env.INPUT_INPUT, env.INPUT_INPUT_FILE, env.INPUT_DIFF].filter(Boolean).length > 1) {
+  const input = env.INPUT_INPUT === "<no input>" ? undefined : env.INPUT_INPUT;
+  if ([input, env.INPUT_INPUT_FILE, env.INPUT_DIFF].filter(Boolean).length > 1) {
     throw new Error("Give only one of input, input-file and diff.");
   }
   if (env.INPUT_DIFF) return diffOf(env.INPUT_DIFF.trim());
-  if (!env.INPUT_INPUT_FILE) return env.INPUT_INPUT;
+  if (!env.INPUT_INPUT_FILE) {
+    if (input?.trim() === "") throw new Error("The input is empty, so there is nothing to send.");
+    return input;
+  }
   const bytes = readFileSync(env.INPUT_INPUT_FILE);
   if (bytes.length === 0) throw new Error(`${env.INPUT_INPUT_FILE} is empty, so there is nothing to send.`);
   return bytes;
 }
 
 async function run() {
+  if (linesOf(env.INPUT_ARGS).some((arg) => /^--each(=|\s|$)/.test(arg))) {
+    throw new Error("The Action reports one result, so it cannot take --each. Call agent-loop in a run step instead.");
+  }
   const input = readInput();
   const named = { task: env.INPUT_TASK?.trim(), prompt: env.INPUT_PROMPT, model: env.INPUT_MODEL };
   const args = [

@@ -6,9 +6,10 @@ type Flag = { long: string; short?: string; help: string; argument?: string; cho
 type Completers = Record<"task" | "file" | "dir" | "none", string> & { words: (list: string) => string };
 
 const FLAGS = OPTION_NAMES.flatMap((name): Flag[] => {
-  const { short, help, offHelp, argument, type } = OPTIONS[name];
+  const { short, help, offHelp, argument, type, only } = OPTIONS[name];
   const on = help ? [{ long: flagOf(name), short, help, argument, choices: type.choices }] : [];
-  return offHelp ? [...on, { long: negated(name), help: offHelp }] : on;
+  const isSwitch = help && !argument && only !== "flags" && name !== "noSession";
+  return offHelp || isSwitch ? [...on, { long: negated(name), help: offHelp ?? `turn ${flagOf(name)} off` }] : on;
 });
 const LIST_TASKS = "agent-loop --list-tasks --output-format text 2>/dev/null";
 const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;

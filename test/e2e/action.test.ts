@@ -26,6 +26,16 @@ describe.concurrent("the GitHub Action", () => {
     expect((await lintWorkflow(await world(), workflow.replace("model:", "modle:"))).stdout).toContain("modle");
   });
 
+  test.for([
+    [{ input: "" }, 2, "input is empty"],
+    [{ input: " \n" }, 2, "input is empty"],
+    [{ input: "a", args: "--each=lines" }, 2, "cannot take --each"],
+    [{}, 0, "passed"],
+  ])("the inputs %j", async ([inputs, code, words]) => {
+    const run = await runAction(await world(), { model: "m", prompt: "Hi", ...inputs });
+    expect(run).toMatchObject({ code, summary: expect.stringContaining(words) });
+  });
+
   test("inputs stay text", async () => {
     const text = `"'; $(touch made) \`touch made\``;
     const w = await world();

@@ -13,6 +13,7 @@ const SHELLS = {
 /** What is typed before Tab, and the arguments that it must become. */
 const CASES = [
   ["--max-ro", "--max-rounds"],
+  ["--no-sandb", "--no-sandbox"],
   ["--no-std", "--no-stdin"],
   ["--output-format str", "--output-format|stream-json"],
   ["--output-format=str", "--output-format=stream-json"],

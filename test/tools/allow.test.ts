@@ -173,3 +173,7 @@ test("what is accepted, run in real bash, calls nothing off the list and writes 
   expect(counts.accepted / counts.built).toBeGreaterThan(0.4);
   expect(counts.calls).toBeGreaterThan(counts.accepted);
 }, 600_000);
+
+test("with no pattern, a refusal says that nothing may run", () => {
+  expect(() => judge("ls", work, work, [])).toThrow("You may run nothing.");
+});

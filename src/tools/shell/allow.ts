@@ -20,7 +20,7 @@ const MAX_FOLDERS = 64;
 export function judge(script: string, start: string, workspace: string, patterns: AllowPattern[]): void {
   function refuse(text: string, why: string): never {
     const list = patterns.map((pattern) => `\`${pattern.text}\``).join(", ");
-    throw new Denial(`Not run: \`${head(text, 200)}\` ${why}. You may run only: ${list}.`);
+    throw new Denial(`Not run: \`${head(text, 200)}\` ${why}. You may run ${list ? `only: ${list}` : "nothing"}.`);
   }
 
   function enter(folders: string[], text: string): string[] {
