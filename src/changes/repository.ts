@@ -31,18 +31,12 @@ export async function readRepository(
 ): Promise<Repository | undefined> {
   const call = { cwd: folder, env: withoutGitVariables(userEnv), signal };
   try {
-    const [paths, index, excludes] = await Promise.all([
-      git(["rev-parse", ...["objects", "index", "info/exclude"].flatMap((name) => ["--git-path", name])], call),
+    const [paths, index, excludeFiles] = await Promise.all([
+      git(["rev-parse", "--git-path", "objects", "--git-path", "index"], call),
       git(["ls-files", "-z", "--stage", "--debug"], call),
-      git(
-        ["config", "--path", "--default", `${userEnv.XDG_CONFIG_HOME || "~/.config"}/git/ignore`, "core.excludesFile"],
-        call,
-      ).catch(() => ""),
+      readExcludeFiles(folder, userEnv),
     ]);
-    const [objectFolder = "", indexFile = "", ...excludeFiles] = fromBytePath(paths + excludes)
-      .trimEnd()
-      .split("\n")
-      .map((path) => resolve(folder, path));
+    const [objectFolder = "", indexFile = ""] = pathsIn(paths, folder);
     const tracked = new Map<string, IndexEntry>();
     const prefix = `${toBytePath(folder)}/`;
     for (const [, blob = "", name, seconds, nanoseconds, size] of index.matchAll(ENTRY)) {
@@ -86,3 +80,22 @@ export const readHead = (folder: string, env: Env): Promise<string> =>
     (head) => head.trim().split("\n").join(" on "),
     () => "",
   );
+
+/** The files beside .gitignore that say what is ignored, the weakest first. */
+export async function readExcludeFiles(folder: string, userEnv: Env): Promise<string[]> {
+  const usual = `${userEnv.XDG_CONFIG_HOME || "~/.config"}/git/ignore`;
+  const commands = [
+    ["config", "--path", "--default", usual, "core.excludesFile"],
+    ["rev-parse", "--git-path", "info/exclude"],
+  ];
+  const printed = await Promise.all(
+    commands.map((args) => git(args, { cwd: folder, env: withoutGitVariables(userEnv) }).catch(() => "")),
+  );
+  return pathsIn(printed.join(""), folder);
+}
+
+const pathsIn = (printed: string, folder: string): string[] =>
+  fromBytePath(printed)
+    .split("\n")
+    .filter(Boolean)
+    .map((path) => resolve(folder, path));

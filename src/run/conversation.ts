@@ -15,7 +15,7 @@ import type { Session } from "../sessions/session.js";
 import { changesDir } from "../sessions/store.js";
 import type { Input } from "../system/input.js";
 import type { Confirm } from "../tools/boundary.js";
-import { READERS } from "../tools/builtin.js";
+import { FILE_READERS, READERS } from "../tools/builtin.js";
 import { bindTool, type ToolDefinition } from "../tools/define.js";
 import { connectModel } from "./connect-model.js";
 import { settingsOf } from "./open-session.js";
@@ -104,6 +104,7 @@ export class Conversation {
       throw usageError("This session's long input was never read, and was not kept.", "Give it again.");
     }
     const task = new TaskMessage(prompt, inputs, config.secrets);
+    if (config.toolset.length > 0) await this.offerFirstLook(task, prompt);
     const {
       store = { storeFolder: () => this.storeFolder, keeps: this.isSaved || config.interactive === true },
       systemPrompts,
@@ -136,6 +137,16 @@ export class Conversation {
   async close(): Promise<void> {
     if (this.runtime !== this.setup.shared.runtime) await this.runtime.close();
     this.setup.session?.close();
+  }
+
+  /** Shows the model no more than it could have read for itself. */
+  private async offerFirstLook(task: TaskMessage, prompt: string | undefined): Promise<void> {
+    const { config } = this;
+    if (!offersAny(config, config.allow ? FILE_READERS : READERS)) return;
+    // Only the user's own words can name a file. In a batch, the filled-in prompt holds piped input too.
+    const words = (config.interactive ? prompt : config.prompt) ?? "";
+    const { listing, files } = await (await import("./first-look.js")).firstLook(words, config, this.runtime);
+    task.offer({ files, listing: this.messages.length === 0 ? listing : "" }, config.secrets);
   }
 
   private get toolSetup(): ToolContextSetup {

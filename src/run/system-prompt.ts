@@ -36,7 +36,8 @@ export function systemPrompt(
     "Your last message is all the caller gets and may be piped into a file: give just what was asked for.",
     !config.interactive && WAY_OUT,
   ];
-  const place = `Workspace: ${config.workspace} (${process.platform}). Date: ${new Date().toISOString().slice(0, 10)}.`;
+  // The workspace's path is left out: weak models miscopy it, and relative paths need none.
+  const place = `System: ${process.platform}. Date: ${new Date().toISOString().slice(0, 10)}.`;
   const sections = [
     `${basics.filter(Boolean).join(" ")}\n${place}`,
     config.plan ? PLANNING : offersAny(config, EDITORS) && EDITING,

@@ -5,6 +5,7 @@ import type { Attachment, UserMessage } from "../core/messages.js";
 import { estimateTokens, formatBytes, head, tail } from "../core/text.js";
 import { LOST_NOTE } from "../gates/lost-character-gate.js";
 import type { SetAsideInput } from "../gates/unread-input-gate.js";
+import type { FirstLook } from "./first-look.js";
 import type { Temp } from "../system/temp.js";
 import type { Input, TextInput } from "../system/input.js";
 
@@ -35,6 +36,7 @@ export class TaskMessage {
   /** The inputs that were too long to send, and went to files. */
   readonly setAside: SetAsideInput[] = [];
   private readonly prompt?: string;
+  private extras: string[] = [];
   private readonly parts: Part[];
   private readonly attachments: Attachment[];
 
@@ -49,6 +51,13 @@ export class TaskMessage {
       const text = secrets.mask(input.text);
       return { name: input.name, lossy: input.lossy, text, tokens: estimateTokens(text) };
     });
+  }
+
+  /** Adds what the model gets unasked. It is left out of a message that has no room for it. */
+  offer({ listing, files }: FirstLook, secrets: Secrets): void {
+    this.extras = [...files.map(({ name, text }) => delimit(name, text)), listing]
+      .filter(Boolean)
+      .map((text) => secrets.mask(text));
   }
 
   get title(): string {
@@ -95,6 +104,7 @@ export class TaskMessage {
     const blocks = this.parts.map(({ name, text, standIn = text }) =>
       name === undefined && this.prompt === undefined ? standIn : delimit(name, standIn),
     );
+    if (this.tokens + estimateTokens(this.extras.join()) <= free / 2) blocks.push(...this.extras);
     if (this.parts.some(({ lossy }) => lossy)) blocks.push(LOST_NOTE);
     const attachments = this.attachments.length > 0 ? this.attachments : undefined;
     return {

@@ -26,4 +26,5 @@ export const BUILD_TOOLS = [
 export const EDITORS = [writeFile, editFile, multiEdit];
 export const SHELLS = [bash, runCommand];
 
-export const READERS = [read, readFile, grep, ...SHELLS];
+export const FILE_READERS = [read, readFile, grep];
+export const READERS = [...FILE_READERS, ...SHELLS];

@@ -90,7 +90,11 @@ export async function world(script = [say("ok")], { files = {}, env: extra = {},
     },
     messages,
     results: contents("tool"),
-    prompts: contents("user"),
+    /** The user's messages, without the listing of the workspace. */
+    prompts: (index?) =>
+      contents("user")(index).map((content) =>
+        typeof content === "string" ? content.replace(/\n\nFiles here: .*/, "") : content,
+      ),
     system: (index?) => messages(index)[0].content,
     toolNames: (index = -1) => host.requests.at(index).body.tools?.map((tool) => tool.function.name) ?? [],
     read: (name) => readFileSync(resolve(cwd, name), "utf8"),
