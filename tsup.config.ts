@@ -2,28 +2,9 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { transform } from "esbuild";
 import { defineConfig } from "tsup";
+import * as bundlePlugins from "./scripts/bundle-plugins.js";
 import { noteLibraries, writeNotices } from "./scripts/notices.js";
 import { bytecodePath, compileChunk } from "./src/cli/chunk.js";
-import { RULE_SHAPES } from "./src/config/secret-rules.js";
-
-// Parts of libraries that load at once and that no run uses: undici's HTTP/2 and form bodies, and execa's exit hook,
-// which leaves a global behind.
-const leaveOutUnused = {
-  name: "leave-out-unused",
-  setup(build) {
-    const unused = /undici.lib.(dispatcher.client-h2|web.fetch.body)\.js$|execa.lib.terminate.cleanup\.js$/;
-    build.onLoad({ filter: unused }, () => ({ contents: "export function cleanupOnExit() {}" }));
-  },
-};
-
-// A run needs secretlint's patterns, but not the 200 KB of code that they come from.
-const inlineSecretRules = {
-  name: "inline-secret-rules",
-  setup(build) {
-    const contents = `export const RULE_SHAPES = ${JSON.stringify(RULE_SHAPES)};`;
-    build.onLoad({ filter: /config.secret-rules\.ts$/ }, () => ({ contents }));
-  },
-};
 
 // CommonJS starts faster, but only ES modules can be split, which leaves unread what a run does not use.
 // tsup's own two conversions break minified code or leave import() in place.
@@ -67,7 +48,7 @@ export default defineConfig({
   removeNodeProtocol: false,
   // No library may print: stdout holds the answer alone.
   esbuildOptions: (options) => void (options.drop = ["console"]),
-  esbuildPlugins: [leaveOutUnused, inlineSecretRules, noteLibraries],
+  esbuildPlugins: [...Object.values(bundlePlugins), noteLibraries],
   plugins: [toCommonJs],
   async onSuccess() {
     // The library shares the CLI's chunks, behind an ES module.

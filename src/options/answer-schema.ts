@@ -15,7 +15,7 @@ export async function answerSchema(
 ): Promise<AnswerSchema | undefined> {
   if (jsonSchema === undefined && !yesNo) return undefined;
   const { compileSchema } = await import("../system/schema.js");
-  if (jsonSchema === undefined) return { hasVerdict: true, validate: compileSchema(YES_NO, true) };
+  if (jsonSchema === undefined) return { hasVerdict: true, validate: compileSchema(YES_NO) };
   try {
     const inline = typeof jsonSchema !== "string" || /^\s*([{[]|$)/.test(jsonSchema);
     const source = inline ? jsonSchema : await readNamedText(jsonSchema, workspace, signal);

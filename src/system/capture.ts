@@ -52,8 +52,11 @@ export class Capture {
     const end = text.includes("\n") ? text.lastIndexOf("\n") + 1 : 0;
     this.take(text.slice(0, end), true);
     this.pending = text.slice(end);
-    if (this.pending.length > CHUNK_BYTES) this.pending = this.pending.replace(/^[^]*(?=\r)/, onScreen);
-    if (this.pending.length > CHUNK_BYTES || this.followed) this.flush(false);
+    if (this.pending.length >= CHUNK_BYTES && this.pending.includes("\r")) {
+      const lastReturn = this.pending.lastIndexOf("\r");
+      this.pending = onScreen(this.pending.slice(0, lastReturn)) + this.pending.slice(lastReturn);
+    }
+    if (this.pending.length >= CHUNK_BYTES || this.followed) this.flush(false);
   }
 
   /** The path of a log that gets all output at once, without waiting for the end of a line. */

@@ -1,0 +1,81 @@
+// The esbuild plugins that keep work out of a run's start.
+import { basename, resolve } from "node:path";
+import standaloneCode from "ajv/dist/standalone/index.js";
+import { RULE_SHAPES } from "../src/config/secret-rules.js";
+import { metaValidator } from "../src/system/meta-schemas.js";
+import { DRAFTS } from "../src/system/schema-drafts.js";
+
+// Parts of libraries that load at once and that no run uses: undici's HTTP/2 and form bodies, and execa's exit hook,
+// which leaves a global behind.
+export const leaveOutUnused = {
+  name: "leave-out-unused",
+  setup(build) {
+    const unused = /undici.lib.(dispatcher.client-h2|web.fetch.body)\.js$|execa.lib.terminate.cleanup\.js$/;
+    build.onLoad({ filter: unused }, () => ({ contents: "export function cleanupOnExit() {}" }));
+  },
+};
+
+/** Built-ins that are slow to load, the library files that want next to nothing of them, and that little. */
+const STAND_INS = {
+  "node:http": {
+    importers: /undici.lib.(core.util|dispatcher.client)\.js$/,
+    contents: "module.exports = { IncomingMessage: class {}, maxHeaderSize: 16384 };",
+  },
+  "node:assert": {
+    importers: /undici.lib./,
+    contents: 'module.exports = (holds, message) => holds || require("assert")(holds, message);',
+  },
+  "node:querystring": {
+    importers: /undici.lib./,
+    contents: 'exports.stringify = (query) => require("querystring").stringify(query);',
+  },
+  // Only for subcommands that are programs of their own.
+  "node:child_process": { importers: /commander.lib./, contents: "" },
+};
+
+export const standInForBuiltIns = {
+  name: "stand-in-for-built-ins",
+  setup(build) {
+    build.onResolve({ filter: /^node:/ }, ({ path, importer }) =>
+      STAND_INS[path]?.importers.test(importer) ? { path, namespace: "stand-in" } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace: "stand-in" }, ({ path }) => ({ contents: STAND_INS[path].contents }));
+  },
+};
+
+// A run needs secretlint's patterns, but not the 200 KB of code that they come from.
+export const inlineSecretRules = {
+  name: "inline-secret-rules",
+  setup(build) {
+    const contents = `export const RULE_SHAPES = ${JSON.stringify(RULE_SHAPES)};`;
+    build.onLoad({ filter: /config.secret-rules\.ts$/ }, () => ({ contents }));
+  },
+};
+
+export const inlineMetaValidators = {
+  name: "inline-meta-validators",
+  setup(build) {
+    const cases = Object.entries(DRAFTS).map(([draft, Ajv]) => {
+      const code = standaloneCode(new Ajv({ code: { source: true } }), metaValidator(draft));
+      return `${draft}(module) { ${code}; return module.exports; }`;
+    });
+    const contents = `const drafts = { ${cases} }; export const metaValidator = (draft) => drafts[draft]({});`;
+    build.onLoad({ filter: /system.meta-schemas\.ts$/ }, () => ({ contents }));
+  },
+};
+
+// esbuild makes a chunk for each set of entry points that share code, which cuts what every run needs into dozens of
+// files. When each late import of ours asks for all of that code, it stays in one.
+export const keepCoreTogether = {
+  name: "keep-core-together",
+  setup(build) {
+    build.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
+      if (kind !== "dynamic-import" || resolveDir.includes("node_modules")) return undefined;
+      return { path: resolve(resolveDir, path), namespace: "late" };
+    });
+    build.onLoad({ filter: /./, namespace: "late" }, ({ path }) => ({
+      contents: `import ${JSON.stringify(resolve("src/run/run.ts"))}; export * from "./${basename(path)}";`,
+      resolveDir: resolve(path, ".."),
+    }));
+  },
+};
