@@ -1,4 +1,5 @@
 // The esbuild plugins that keep work out of a run's start.
+import { readFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import standaloneCode from "ajv/dist/standalone/index.js";
 import { RULE_SHAPES } from "../src/config/secret-rules.js";
@@ -29,6 +30,7 @@ const STAND_INS = {
     importers: /undici.lib./,
     contents: 'exports.stringify = (query) => require("querystring").stringify(query);',
   },
+  "node:process": { importers: /commander.lib./, contents: "module.exports = process;" },
   // Only for subcommands that are programs of their own.
   "node:child_process": { importers: /commander.lib./, contents: "" },
 };
@@ -61,6 +63,21 @@ export const inlineMetaValidators = {
     });
     const contents = `const drafts = { ${cases} }; export const metaValidator = (draft) => drafts[draft]({});`;
     build.onLoad({ filter: /system.meta-schemas\.ts$/ }, () => ({ contents }));
+  },
+};
+
+// Ajv copies every piece of an expression each time it adds one, so thousands of patterns or names take seconds. A long
+// expression is joined into one piece instead. Only Ajv's optimiser, which is off, needs the pieces.
+export const joinLongAjvCode = {
+  name: "join-long-ajv-code",
+  setup(build) {
+    const copying = "code.push(...arg._items);";
+    const joining = "code.push(...(arg._items.length > 100 ? [arg.str] : arg._items));";
+    build.onLoad({ filter: /ajv.dist.compile.codegen.code\.js$/ }, ({ path }) => {
+      const source = readFileSync(path, "utf8");
+      if (!source.includes(copying)) throw new Error(`${path} has changed. See whether it still needs this patch.`);
+      return { contents: source.replace(copying, joining) };
+    });
   },
 };
 

@@ -1,4 +1,5 @@
-import { appendFileSync, cpSync, openSync, readdirSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { appendFileSync, cpSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pty from "@lydell/node-pty";
 import { call, delta, DONE, event, json, raw, say, sh } from "../../test/support/replies.js";
@@ -46,6 +47,44 @@ async function savedSession(bytes) {
   return { ...agentLoop(["-c"]), home, before: () => cpSync(original, home, { recursive: true }) };
 }
 
+/** The flags that track changes, in a repository of `count` files. Each run starts from the same files and sessions. */
+async function changeJobs(count) {
+  const [cwd, saved, home] = ["repository", "changed", "reviewing"].map((name) => folder(`${name}-${count}`));
+  const write = (text) => writeFileSync(join(cwd, "notes"), text);
+  for (let i = 1; i < count; i++) writeFileSync(join(cwd, `file-${i}.txt`), `${i}\n`);
+  write("old\n");
+  const commit = "git init -q && git add . && git -c user.name=b -c user.email=b@example.com commit -qm start";
+  execFileSync("sh", ["-c", commit], { cwd, env: { PATH: process.env.PATH, HOME: home } });
+  const changing = (...args) => ({
+    ...agentLoop(["--build", "--no-verify", ...args]),
+    cwd,
+    script: [call("edit_file", { file_path: "notes", old_string: "old", new_string: "new" }), done],
+    before: () => write("old\n"),
+  });
+  await runOnce({ ...changing(), home });
+  cpSync(home, saved, { recursive: true });
+  const reviewing = (name) => ({
+    ...agentLoop([name], []),
+    cwd,
+    home,
+    before() {
+      write("new\n");
+      cpSync(saved, home, { recursive: true });
+    },
+  });
+  const jobs = {
+    "`--build`, one edit": changing(),
+    "`--atomic`": changing("--atomic"),
+    "`--protect`": changing("--protect", "*.txt"),
+    "`--show`": reviewing("--show"),
+    "`--diff`": { ...reviewing("--diff"), check: ({ stdout }) => stdout.includes("+new") },
+    "`--undo`": reviewing("--undo"),
+  };
+  return Object.fromEntries(
+    Object.entries(jobs).map(([title, job]) => [`${title}, ${count.toLocaleString("en")} files`, job]),
+  );
+}
+
 export default async function features({ runs }) {
   const cwd = folder("work");
   const file = (name, content) => {
@@ -54,6 +93,11 @@ export default async function features({ runs }) {
   };
   for (let i = 0; i < 10_000; i++) writeFileSync(join(folder("work/many"), `file-${i}.txt`), "x\n");
   const [small, medium, large] = [file("small", prose(5000)), file("medium", prose(5e6)), file("large", prose(50e6))];
+  const huge = file("huge", prose(5e6).concat("\n").repeat(40));
+  const items = file("items", prose(250_000));
+  const fields = Array.from({ length: 3000 }, (_, i) => [`field${i}`, { type: "string", minLength: 1 }]);
+  const wide = { type: "object", properties: Object.fromEntries(fields), additionalProperties: false };
+  const schema = (source, answer) => ({ ...agentLoop(["--json-schema", source]), script: [say(answer)] });
   file("line", Buffer.alloc(300e6, "x"));
   const models = Array.from({ length: 500 }, (_, i) => ({
     id: `vendor/model-${i}${i % 9 ? "" : ":free"}`,
@@ -78,14 +122,15 @@ export default async function features({ runs }) {
       { file_path: "edits/copy", edits, ...edits[0] },
       { before: () => cpSync(join(cwd, source), join(folder("edit/edits"), "copy")), cwd: folder("edit") },
     );
-  const piped = (name) => ({
+  const piped = (name, args = [], prompt) => ({
     ...agentLoop(),
-    command: () => ["bash", "-c", `cat ${name} | "$@"`, "", ...agentLoop().command()],
+    command: () => ["bash", "-c", `cat ${name} | "$@"`, "", ...agentLoop(args, prompt).command()],
   });
   const format = (name, script) => ({ ...agentLoop(["--output-format", name]), script });
   const writing = (bytes) => ({
     ...agentLoop(["--build", "--no-verify"]),
     cwd: folder("edit"),
+    before: () => rmSync(join(folder("edit"), "written"), { force: true }),
     script: longWrite(bytes),
     check: succeeded,
   });
@@ -108,15 +153,40 @@ export default async function features({ runs }) {
     "As json": format("json", [done]),
     "As stream-json": format("stream-json", [done]),
     "Through the library": { name: "library", command: () => [process.execPath, "--input-type=module", "-e", library] },
-    "`--build`": agentLoop(["--build"]),
+    "`--build`": { ...agentLoop(["--build"]), cwd: folder("empty"), script: [say("NO_CHANGE: it is done already.")] },
     "`--yes-no`": { ...agentLoop(["--yes-no"]), script: [say('{"reason":"r","verdict":"yes"}')] },
-    "`--json-schema`": { ...agentLoop(["--json-schema", '{"type":"array"}']), script: [say("[]")] },
+    "`--json-schema`": schema('{"type":"array"}', "[]"),
+    "`--json-schema`, 3,000 properties": schema(file("wide.json", JSON.stringify(wide)), '{"field7":"x"}'),
+    "`--task`": agentLoop(["--task", `./${file("task.md", "---\nmax-rounds: 4\n---\nDo the task.\n")}`], []),
+    "A config file": agentLoop(["--config", file("config.yaml", "max-rounds: 4\n")]),
+    "`--dry-run`": agentLoop(["--dry-run"]),
+    "`--provider openai`, by Responses": {
+      name: "openai",
+      command: ({ url, env }) => {
+        env.OPENAI_API_KEY = "made-up";
+        return agentLoop(["--provider", "openai", "--base-url", url]).command();
+      },
+      check: ({ host }) => host.requests[0].protocol === "responses",
+    },
+    "`--allow`, one command": { ...agentLoop(["--allow", "echo *"]), script: [sh("echo x"), done], check: succeeded },
+    ...(await changeJobs(10)),
+    ...(await changeJobs(10_000)),
+    "`--oversize split`, 5 MB": {
+      ...piped(medium, ["--oversize", "split"]),
+      check: ({ host }) => host.requests.length > 2,
+    },
+    "`--each` with a schema, 5,000 items": {
+      ...piped(items, ["--each", "lines", "--no-session", "--json-schema", '{"type":"array"}'], ["-p", "Tag {{item}}"]),
+      script: [say("[]")],
+      check: ({ host }) => host.requests.length === 5000,
+    },
     "`--mcp-config`, the reference server": agentLoop(["--mcp-config", mcp]),
     ...(process.platform === "linux" && {
       "`--sandbox`, one command": { ...agentLoop(["--sandbox"]), script: [sh("true"), done] },
     }),
     "`Bash`": tool("Bash", { command: "true" }),
     "`Bash`, printing 300 MB": tool("Bash", { command: "cat line" }),
+    "`Bash`, printing 200 MB of lines": tool("Bash", { command: `cat ${huge}` }),
     "`run_command`": tool("run_command", { command: "true" }),
     "`read`, 5 KB": tool("read", { file_path: small }),
     "`read_file`, 50 MB": tool("read_file", { file_path: large }),
@@ -131,6 +201,7 @@ export default async function features({ runs }) {
     "`load_skill`": tool("load_skill", { name: "debug" }),
     "A 5 MB pipe": piped(medium),
     "A 50 MB pipe": piped(large),
+    "A 200 MB pipe": piped(huge),
     "A 50 MB redirect": { ...agentLoop(), stdin: () => openSync(join(cwd, large)) },
     "A 100 KB answer in 4-byte deltas": format("text", longAnswer(1e5)),
     "A 1 MB answer likewise": format("text", longAnswer(1e6)),

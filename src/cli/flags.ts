@@ -7,6 +7,8 @@ import { stdout } from "../terminal/output.js";
 /** A flag as it was typed: its text, or whether a switch is on. */
 export type TypedFlag = [name: OptionName, value: string | boolean];
 
+type Parsed = { typed: TypedFlag[]; error?: RunError; shown?: "help or version" };
+
 const EPILOGUE = `
 Each switch has a --no- form. Any long flag can be a key in ~/.config/agent-loop/config.yaml.
 
@@ -29,17 +31,21 @@ Exit codes:
   124    --timeout
   128+n  ended by signal n`;
 
-function program(typed: TypedFlag[]): Command {
+/** With `words`, it has no help and only the flags that they may hold, and is quicker to make. */
+function program(typed: TypedFlag[], words?: string): Command {
   const command = new Command("agent-loop")
     .usage("-p <text> -m <slug> [options]")
     .description("Runs one task with a model and tools. Only the answer goes to stdout.");
   for (const [heading, options] of Object.entries(GROUPS)) {
     command.optionsGroup(heading);
-    for (const [name, option] of Object.entries(options)) addFlag(command, name as OptionName, option, typed);
+    for (const [name, option] of Object.entries(options)) {
+      const isNeeded = words === undefined || option.short || words.includes(flagOf(name).slice(1));
+      if (isNeeded) addFlag(command, name as OptionName, option, typed);
+    }
   }
   return command
     .version(version, "-V, --version", "the version")
-    .helpOption("-h, --help", "this text")
+    .helpOption(words === undefined && "-h, --help", "this text")
     .addHelpText("after", EPILOGUE)
     .configureOutput({ writeOut: (text) => stdout.write(text), outputError: () => {} })
     .exitOverride();
@@ -69,10 +75,16 @@ function addFlag(
 export const negated = (name: OptionName): string => flagOf(name).replace("--", "--no-");
 
 /** The flags come even with an `error`, which has to be reported in the format that they ask for. */
-export function parseFlags(args: string[]): { typed: TypedFlag[]; error?: RunError; shown?: "help or version" } {
+export function parseFlags(args: string[]): Parsed {
+  const parsed = parse(args, args.join(" "));
+  // The help, and the guess at a misspelt flag, need every flag.
+  return parsed.error ? parse(args) : parsed;
+}
+
+function parse(args: string[], words?: string): Parsed {
   const typed: TypedFlag[] = [];
   try {
-    program(typed).parse(args, { from: "user" });
+    program(typed, words).parse(args, { from: "user" });
     return { typed };
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
