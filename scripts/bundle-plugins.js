@@ -66,17 +66,26 @@ export const inlineMetaValidators = {
   },
 };
 
-// Ajv copies every piece of an expression each time it adds one, so thousands of patterns or names take seconds. A long
-// expression is joined into one piece instead. Only Ajv's optimiser, which is off, needs the pieces.
-export const joinLongAjvCode = {
-  name: "join-long-ajv-code",
+/**
+ * With thousands of patterns or names, Ajv takes seconds, since it copies every piece of an expression each time it adds
+ * one, or overflows the stack, since it nests each `&&`. Only its optimiser, which is off, needs the separate pieces.
+ */
+const AJV_PATCHES = {
+  "code.js": ["code.push(...arg._items);", "code.push(...(arg._items.length > 100 ? [arg.str] : arg._items));"],
+  "index.js": [
+    "args.reduce(andCode);",
+    'args.length > 100 ? new code_1._Code(`(${args.join(") && (")})`) : args.reduce(andCode);',
+  ],
+};
+
+export const flattenLongAjvCode = {
+  name: "flatten-long-ajv-code",
   setup(build) {
-    const copying = "code.push(...arg._items);";
-    const joining = "code.push(...(arg._items.length > 100 ? [arg.str] : arg._items));";
-    build.onLoad({ filter: /ajv.dist.compile.codegen.code\.js$/ }, ({ path }) => {
+    build.onLoad({ filter: /ajv.dist.compile.codegen.(code|index)\.js$/ }, ({ path }) => {
+      const [before, after] = AJV_PATCHES[basename(path)];
       const source = readFileSync(path, "utf8");
-      if (!source.includes(copying)) throw new Error(`${path} has changed. See whether it still needs this patch.`);
-      return { contents: source.replace(copying, joining) };
+      if (!source.includes(before)) throw new Error(`${path} has changed. See whether it still needs its patch.`);
+      return { contents: source.replace(before, after) };
     });
   },
 };
