@@ -16,7 +16,11 @@ export const leaveOutUnused = {
   },
 };
 
-/** Built-ins that are slow to load, the library files that want next to nothing of them, and that little. */
+/** These functions of a built-in, which is loaded when one is first called. */
+const onFirstCall = (builtIn, ...names) =>
+  names.map((name) => `export const ${name} = (...args) => require("${builtIn}").${name}(...args);`).join("");
+
+/** Built-ins that are slow to load, the files that seldom or never call them, and what those files get instead. */
 const STAND_INS = {
   "node:http": {
     importers: /undici.lib.(core.util|dispatcher.client)\.js$/,
@@ -26,10 +30,9 @@ const STAND_INS = {
     importers: /undici.lib./,
     contents: 'module.exports = (holds, message) => holds || require("assert")(holds, message);',
   },
-  "node:querystring": {
-    importers: /undici.lib./,
-    contents: 'exports.stringify = (query) => require("querystring").stringify(query);',
-  },
+  "node:querystring": { importers: /undici.lib./, contents: onFirstCall("querystring", "stringify") },
+  "node:fs/promises": { importers: /tools.files.open\.ts$/, contents: onFirstCall("fs/promises", "open", "stat") },
+  "node:module": { importers: /system.ripgrep\.ts$/, contents: onFirstCall("module", "createRequire") },
   "node:process": { importers: /commander.lib./, contents: "module.exports = process;" },
   // Only for subcommands that are programs of their own.
   "node:child_process": { importers: /commander.lib./, contents: "" },

@@ -119,7 +119,7 @@ export default async function features({ runs }) {
   const edit = (name, source) =>
     tool(
       name,
-      { file_path: "edits/copy", edits, ...edits[0] },
+      { file_path: "edits/copy", ...(name === "multi_edit" ? { edits } : edits[0]) },
       { before: () => cpSync(join(cwd, source), join(folder("edit/edits"), "copy")), cwd: folder("edit") },
     );
   const piped = (name, args = [], prompt) => ({
