@@ -27,6 +27,12 @@ const longWrite = (bytes) => {
   ];
 };
 
+/** Input that is too long goes to a file, which the model has to open before it may answer. */
+function openingInput({ body }) {
+  const path = /All of it is in (\S+);/.exec(body.messages.at(-1).content)?.[1];
+  return path ? call("read", { file_path: path, limit: 10 }) : done;
+}
+
 /** A session of `bytes`, most of it history from before its last compaction. Each run resumes a fresh copy. */
 async function savedSession(bytes) {
   const [original, home] = [folder(`saved-${bytes}`), folder(`resumed-${bytes}`)];
@@ -124,6 +130,7 @@ export default async function features({ runs }) {
     );
   const piped = (name, args = [], prompt) => ({
     ...agentLoop(),
+    script: openingInput,
     command: () => ["bash", "-c", `cat ${name} | "$@"`, "", ...agentLoop(args, prompt).command()],
   });
   const format = (name, script) => ({ ...agentLoop(["--output-format", name]), script });
@@ -202,7 +209,7 @@ export default async function features({ runs }) {
     "A 5 MB pipe": piped(medium),
     "A 50 MB pipe": piped(large),
     "A 200 MB pipe": piped(huge),
-    "A 50 MB redirect": { ...agentLoop(), stdin: () => openSync(join(cwd, large)) },
+    "A 50 MB redirect": { ...agentLoop(), script: openingInput, stdin: () => openSync(join(cwd, large)) },
     "A 100 KB answer in 4-byte deltas": format("text", longAnswer(1e5)),
     "A 1 MB answer likewise": format("text", longAnswer(1e6)),
     "The same as json": format("json", longAnswer(1e6)),
