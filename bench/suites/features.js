@@ -136,8 +136,8 @@ export default async function features({ runs }) {
   const format = (name, script) => ({ ...agentLoop(["--output-format", name]), script });
   const writing = (bytes) => ({
     ...agentLoop(["--build", "--no-verify"]),
-    cwd: folder("edit"),
-    before: () => rmSync(join(folder("edit"), "written"), { force: true }),
+    cwd: folder("write"),
+    before: () => rmSync(join(folder("write"), "written"), { force: true }),
     script: longWrite(bytes),
     check: succeeded,
   });
