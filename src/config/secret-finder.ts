@@ -17,6 +17,9 @@ const URL_LOGIN =
   /:\/\/([^\s:/"'`\\]{0,256})(?::([^\s/"'`\\]{1,256}|(?!\d{2,5}\/|\W?\w*port\W?\/)[^\s@"'`\\]{1,256}))?@(?=[\w[])/gi;
 const COMMAND_LOGIN =
   /\b(?:(?:mysql|mariadb)[\w-]{0,10}(?= ).{0,200}? -p|(?:sshpass|(?:docker|podman|registry|az|oc) login).{0,200}? -p[ =]?|curl\b.{0,200}? (?:-[a-zA-Z]{0,5}u ?|--user[ =])[^\s:]{0,80}:)["']?(?!\$|[\d.]+:\d)([^\s"'`]{8,256})/g;
+/** A line of .pgpass: host:port:database:user:password. */
+const PGPASS_LINE = /:(?:[56]43\d|\*):[\w*-]{1,64}:[\w*.@-]{1,64}:(\S{8,256})$/gm;
+
 const SEPARATORS = [
   /(?:: ?[&\w][\w&'<>[\]|?. ]{0,30} = |: ?str(?:ing)?=| string = )(?=["'`])/, // key: str = "…"
   /(?<=\( ?["'][\w.-]{1,80})["'], ?(?=["'])/, // define("KEY", "…")
@@ -47,7 +50,7 @@ export function* secretsIn(text: string): Generator<[name: string, value: string
     if (!isSecretValue("PASSWORD", unescape(password), "setting")) continue;
     for (const spelling of [password, unescape(password)]) yield ["URL_PASSWORD", spelling];
   }
-  for (const [, password = ""] of matches(COMMAND_LOGIN, text)) {
+  for (const [, password = ""] of [...matches(COMMAND_LOGIN, text), ...matches(PGPASS_LINE, text)]) {
     if (isSecretValue("PW", password, "setting")) yield ["PASSWORD", password];
   }
   // Spares a short, plain text the compiling of the patterns.

@@ -1,6 +1,8 @@
 export const PLACEHOLDER =
   /example|your|change.?(me|this)|placeholder|dummy|redacted|x{5}|\*{3}|\.{3}|…|\$[{(]|\{\w*[{}]|%\(|\[secret:|^\$[a-z_]+$|^<.*>$|^%\w+%$|^(my|test)?.?(pass(word)?|secret)\d*$/i;
 const LOCATION = /^(~|\.{1,2})?\/|^[\w.-]+(\/[\w.-]+)+\.[a-z0-9]{2,4}$|^[a-z+]+:\/\/|^[A-Z]:\\/;
+/** Capitalised words with a number or a version, such as Build-And-Deploy-v2. */
+const TITLE = /^([A-Z][a-z]+[-_. ]?)+v?[\d.]+$/;
 const PASSWORD_NAME = /(password|passwd|passphrase|_pass|_pwd|_pw)_/;
 const TOKEN_NAME =
   /(token|secret|_pat|_auth|_authorization|_credentials?|(api|access|account|app|client|encryption|license|master|private|signing)_?key)_/;
@@ -38,5 +40,6 @@ export function isSecretValue(name: string, value: string, place: "code" | "sett
   if (value.length < (isToken && isSetting ? 12 : 16)) return false;
   const isPhrase = /(secret|token|key)_$/.test(words) && (isChosen || /^[a-z]+(-[a-z]+){2,}$/i.test(value));
   if (isSetting && isToken && (hasDigit || (isPhrase && value.length >= 16))) return true;
-  return ((isSetting && isMixed) || /[\w+/]{12}/.test(value)) && looksRandom(value);
+  if (isSetting && isMixed && !TITLE.test(value)) return true;
+  return /[\w+/]{12}/.test(value) && looksRandom(value);
 }

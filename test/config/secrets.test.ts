@@ -37,6 +37,7 @@ test.for([
   ["DB_PASS", password, true],
   ["POSTGRES_PASSWORD", password, true],
   ["API_KEY_PROD", password.repeat(2), true],
+  ["A_KEY", "Zx9-long-enough-value", true],
   ["GH_PAT", token, true],
   ["ANYTHING", token, true],
   ["DATABASE_URL", "postgres://postgres:postgres@db/app", false],
@@ -82,6 +83,14 @@ test.for([
   "\x1b[31mred\x1b[0m",
 ])("%j stays", (text) => {
   expect(new Secrets().mask(text)).toBe(text);
+});
+
+test.for([
+  `db.internal:5432:shop:app:${password}`,
+  `*:*:*:app:${password}`,
+  `machine git login me password ${password}`,
+])("the password in a line of .pgpass or .netrc is masked (%#)", (line) => {
+  expect(new Secrets().mask(`${line}\n`)).not.toContain(password);
 });
 
 test("a secret once recognised is known bare, and masking twice changes nothing", () => {
