@@ -55,7 +55,7 @@ export async function firstLook(prompt: string, config: Config, runtime: ToolRun
     const isAllowed =
       isInside(workspace, real) && !leavesRepo(real, workspace) && !runtime.sandbox?.forbids(real, false);
     const bytes =
-      isAllowed && ![path, real].some((each) => isIgnored(each, workspace, rules)) ? smallFile(real) : undefined;
+      isAllowed && ![path, real].some((each) => isPrivate(each, workspace, rules)) ? smallFile(real) : undefined;
     if (!bytes || bytes.length > room) continue;
     const text = (await import("../core/decode.js")).decode(bytes);
     if (text.includes("\0") || text.includes(LOST)) continue;
@@ -122,9 +122,10 @@ function namedIn(prompt: string, listed: string[], workspace: string): string[] 
   return [...new Map(paths.map((name) => [resolve(workspace, name), name])).values()];
 }
 
-function isIgnored(path: string, workspace: string, rules: IgnoreRules): boolean {
+/** Ignored, or hidden as files of credentials are. A prompt may name one only to say that it must not be opened. */
+function isPrivate(path: string, workspace: string, rules: IgnoreRules): boolean {
   for (let each = path; each !== workspace && isInside(workspace, each); each = dirname(each)) {
-    if (rules.ignores(toBytePath(each), each !== path)) return true;
+    if (basename(each).startsWith(".") || rules.ignores(toBytePath(each), each !== path)) return true;
   }
   return false;
 }

@@ -23,7 +23,7 @@ describe.concurrent("-f", () => {
     await run.run(["-c", "-p", "next"]);
     const image_url = { url: `data:${type};base64,${content.toString("base64")}` };
     expect(run.prompts()[0]).toEqual([
-      { type: "text", text: "the task" },
+      { type: "text", text: "the task\n\nFiles here: f.txt" },
       { type: "image_url", image_url },
     ]);
   });

@@ -23,7 +23,7 @@ describe.concurrent("compaction", () => {
     const [paid, last] = [summaries(run).length, run.messages()];
     expect(paid).toBeGreaterThan(0);
     await run.run(["-c", "-p", "next"]);
-    expect(run.prompts().slice(0, 2)).toEqual([last[1].content, last[2].content]);
+    expect(run.messages().slice(1, 3)).toEqual(last.slice(1, 3));
     expect([summaries(run).length, run.host.others.length]).toEqual([paid, 1]);
   });
 

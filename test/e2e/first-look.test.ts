@@ -12,6 +12,8 @@ const files = {
   "out/y.txt": "PRIVATE",
   "mine.txt": "PRIVATE",
   ".env": "A=PRIVATE",
+  ".pgpass": "PRIVATE",
+  ".aws/credentials": "PRIVATE",
   "../home/z.txt": "PRIVATE",
   "../home/.config/git/ignore": "mine.txt\n",
 };
@@ -30,13 +32,16 @@ describe.concurrent("the first request", () => {
     expect(message).toMatch(
       /spaced[^]*<file name="a.txt">\nport 1 \[secret:\w+\]\n<\/file>[^]*<file name="src\/deep\/b.js">\nbee/,
     );
-    expect(message).toMatch(/\nFiles here: a\.txt, .*src\/deep\/b\.js, \.env, \.gitignore$/);
+    expect(message).toMatch(/\nFiles here: a\.txt, .*src\/deep\/b\.js, \.aws\/, \.env, \.gitignore, \.pgpass$/);
     expect(message).not.toMatch(/x\.log|out\//);
   });
 
-  test("has none that is large, ignored, a key file or outside", async () => {
+  test("has none that is large, ignored, hidden or outside", async () => {
     expect(
-      await firstMessage(["-p", "big.txt x.log out/y.txt mine.txt .env ../home/z.txt away.txt log.txt .git/config"]),
+      await firstMessage([
+        "-p",
+        "big.txt x.log out/y.txt mine.txt .env .pgpass .aws/credentials ../home/z.txt away.txt log.txt .git/config",
+      ]),
     ).not.toContain("<file");
   });
 
