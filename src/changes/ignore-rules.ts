@@ -11,7 +11,7 @@ const CACHES = /\/(node_modules|__pycache__|\.(pytest|mypy|ruff)_cache|\.hypothe
 export const gitignorePatterns = (patterns: string | string[]): Ignore =>
   ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
 
-/** Says which byte paths below one folder git would ignore. Outside a repository, build folders at the top count too. */
+/** Says which byte paths below one folder git would ignore. Outside a repository, what a build makes at the top counts too. */
 export class IgnoreRules {
   private top: string;
   private lastResort: Ignore;
@@ -25,7 +25,9 @@ export class IgnoreRules {
     // A repository that ignores the whole folder says nothing about what is in it.
     if (repository === undefined || (root !== this.top && this.ignores(root, true))) {
       this.top = root;
-      this.lastResort = gitignorePatterns(BUILD_FOLDERS.map((name) => `/${name}/`));
+      this.lastResort = gitignorePatterns(
+        BUILD_FOLDERS.filter((name) => !mayHoldWork(`${root}/${name}`)).map((name) => `/${name}/`),
+      );
     }
   }
 
@@ -60,6 +62,10 @@ export class IgnoreRules {
     return rules;
   }
 }
+
+/** A folder that is there already may be the user's own, unless a tool has marked it as one that can be made again. */
+const mayHoldWork = (folder: string): boolean =>
+  statOf(folder) !== undefined && !["CACHEDIR.TAG", "pyvenv.cfg"].some((mark) => statOf(`${folder}/${mark}`));
 
 function patternsIn(path: string): string | undefined {
   try {

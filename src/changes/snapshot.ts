@@ -1,4 +1,4 @@
-import { fstatSync, type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { dirname } from "node:path";
 import type { Env } from "../config/env.js";
 import { type FileState, isSaved } from "../core/file-change.js";
@@ -7,6 +7,7 @@ import { statOf, toBytePath } from "./byte-path.js";
 import { FileTree, type OnDifference } from "./file-tree.js";
 import { IgnoreRules } from "./ignore-rules.js";
 import type { ObjectStore } from "./object-store.js";
+import { outputTest } from "./own-output.js";
 import { exactBlob, readRepository, type Repository } from "./repository.js";
 
 export interface SnapshotSetup {
@@ -124,12 +125,6 @@ export class Snapshot {
     }
     return root.rules.ignores(path, stats.isDirectory());
   }
-}
-
-/** Tells a file that stdout or stderr is redirected to. */
-export function outputTest(): (stats: Stats) => boolean {
-  const outputs = [fstatSync(1), fstatSync(2)];
-  return ({ dev, ino }) => outputs.some((output) => output.ino === ino && output.dev === dev);
 }
 
 const isSpecial = (stats: Stats): boolean => !stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink();

@@ -45,21 +45,21 @@ export async function openSession(
 
 function handedDown(run: SavedRun, layers: Layers): Layer {
   const { task, given } = layers;
-  const { verify, extraBody, otherHost } = run.settings;
+  const { verify, protect, atomic, extraBody, otherHost } = run.settings;
   const options = mergeLayers(layers);
   // Extra fields may ask for zero data retention, so they stay unless they are given anew or are for another host.
   const keepsFields = extraBody && !options.extraBody && otherHost !== isOpenRouter(options);
   const saved = { ...savedOptions(run.settings), ...(keepsFields && { extraBody }) };
-  if (!verify || endedWell(run) || (given.verify ?? task?.layer.verify) !== undefined) {
-    return saved;
-  }
+  if (endedWell(run)) return saved;
+  const guarded = { ...saved, ...(protect && { protect }), ...(atomic && { atomic }) };
+  if (!verify || (given.verify ?? task?.layer.verify) !== undefined) return guarded;
   if (verify.some((command) => command.includes("[secret:"))) {
     throw usageError(
       "This session owes a check whose command held a secret, which was not saved.",
       "Give --verify again, or --no-verify.",
     );
   }
-  return { ...saved, verify };
+  return { ...guarded, verify };
 }
 
 async function lockSession(layers: Layers, emit: Emit): Promise<Session | undefined> {
@@ -95,5 +95,7 @@ export const settingsOf = (config: Config): Settings => ({
     (fields) => config.secrets.mask(JSON.stringify(fields)) === JSON.stringify(fields),
   ),
   verify: config.verify ? config.verify.map((command) => config.secrets.mask(command)) : undefined,
+  protect: config.protect && [...new Set(config.protect)],
+  atomic: config.atomic,
   otherHost: !config.host.profile.openRouterApi,
 });

@@ -11,8 +11,10 @@ export interface Settings {
   taskDir?: string;
   extraBody?: JsonObject[];
   allow?: string[];
-  /** Its `--verify` commands, which a resumed run owes unless this one ended well. */
+  /** A resumed run owes these three, unless this one ended well. */
   verify?: string[];
+  protect?: string[];
+  atomic?: boolean;
   sandbox?: boolean;
   bare?: boolean;
   /** It was held with a host other than OpenRouter. */

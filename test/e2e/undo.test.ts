@@ -88,6 +88,39 @@ describe.concurrent("--undo and --diff", () => {
     expect([w.read("../home/g"), w.read("patch")]).toEqual(["g", expect.stringContaining("b/../home/g")]);
   });
 
+  test.for(["| tee log", "| cat | tee -a log >/dev/null"])(
+    "a log written by `%s` is no change, and stays",
+    async (pipe) => {
+      const w = await world([run("sleep 0.2"), run("sleep 0.21"), say("I did it.")]);
+      const ended = await w.shell(`set -o pipefail; agent -m m -p x --build --atomic 2>&1 ${pipe}`);
+      expect([ended.code, w.read("log")]).toEqual([6, expect.stringMatching(/round 1[^]*no_change/)]);
+    },
+  );
+
+  test("outside git, a build folder that was there is put back, and one that is only a cache is no change", async () => {
+    const w = await world([run("rm -r build; mkdir dist; touch dist/x target/y"), say("GIVE_UP: no")], {
+      files: { "build/release.sh": "mine", "target/CACHEDIR.TAG": "" },
+    });
+    const ended = await w.run([...TASK, "--build", "--atomic"]);
+    expect([w.read("build/release.sh"), ended.stderr]).toEqual([
+      "mine",
+      expect.stringContaining("Put back: build/release.sh."),
+    ]);
+  });
+
+  test("resuming keeps --protect and --atomic until a run ends well", async () => {
+    let replies = [say("GIVE_UP: no")];
+    const w = await world(() => replies.shift() ?? say("ok"), { files });
+    await w.run([...TASK, "--protect", "a", "--atomic"]);
+    const resume = async (command) => {
+      replies = [sh(command)];
+      return [(await w.run(["-c", "-p", "next"])).code, w.read("a"), w.has("new")];
+    };
+    expect(await resume("echo x >a; touch new")).toEqual([4, "old\n", false]);
+    expect(await resume("touch new")).toEqual([0, "old\n", true]);
+    expect(await resume("echo x >a")).toEqual([0, "x\n", true]);
+  });
+
   test("a run that was not followed is not said to be undone", async () => {
     const ended = await agent([sh("echo new >a"), say("ok")], [], { files });
     expect([
