@@ -35,7 +35,7 @@ const FAILS_EVERY_ITEM: ErrorKind[] = [
   "timeout",
   "interrupted",
 ];
-/** This many passing failures in a row are an outage. */
+/** This many items or packs in a row that fail with exit 75 are an outage. */
 const OUTAGE_AT = 20;
 
 export interface Finished {
@@ -67,6 +67,8 @@ export class Batch {
   private readonly jobs: number;
   private passingFailures = 0;
   private exitCode = 0;
+  /** Why the input broke off. The items before that are still asked about. */
+  private inputError?: RunError;
   private readonly unsaved: SavedItem[] = [];
   private saving?: Promise<void>;
 
@@ -100,6 +102,7 @@ export class Batch {
       }
     }
     this.stopping.throwIfAborted();
+    if (this.inputError) throw this.inputError;
     return { exitCode: this.exitCode };
   }
 
@@ -133,7 +136,7 @@ export class Batch {
         [group, toAsk] = [[], 0];
       }
     } catch (error) {
-      this.stop(asRunError(error));
+      this.inputError = asRunError(error);
     }
     yield group;
   }
@@ -174,8 +177,10 @@ export class Batch {
   }
 
   private settle(job: Job & Packed, result: RunResult): void {
-    const { error, exit_code, answer, model, data } = result;
-    this.passingFailures = exit_code === 75 ? this.passingFailures + 1 : 0;
+    const { error, exit_code, answer, model, data, usage } = result;
+    // Of a pack's items, only one reports the request.
+    if (usage.requests > 0) this.passingFailures = exit_code === 75 ? this.passingFailures + 1 : 0;
+    if (this.limiter.closedBy) this.stop(this.limiter.closedBy);
     if (error && (FAILS_EVERY_ITEM.includes(error.kind) || this.passingFailures >= OUTAGE_AT)) {
       this.stop(errorOf(error));
     }

@@ -13,6 +13,7 @@ const csvLine = (cells: string[]): string => `${Papa.unparse([cells], { escapeFo
 export class CsvOutput {
   private readonly answerFields: string[];
   private columns?: string[];
+  private readonly held: Finished[] = [];
 
   /** `inputColumns` gives the names in the input's header, if it has one. */
   constructor(
@@ -23,10 +24,24 @@ export class CsvOutput {
     this.answerFields = Object.keys(asObject(schema?.properties));
   }
 
-  /** The first row comes with the header. */
-  row({ item, result: { answer, data, error } }: Finished): string {
-    const isFirst = !this.columns;
-    const columns = (this.columns ??= this.inputColumns() ?? (item.fields ? [...item.fields.keys()] : ["item"]));
+  /** The first rows come with the header. */
+  row(finished: Finished): string {
+    const { fields, error } = finished.item;
+    if (this.columns) return this.line(finished, this.columns);
+    this.held.push(finished);
+    // A line that could not be parsed does not tell which fields the others have.
+    return error && !fields && !this.inputColumns() ? "" : this.end();
+  }
+
+  /** What has not been written yet. */
+  end(): string {
+    if (this.columns || (this.held.length === 0 && !this.inputColumns())) return "";
+    const fields = this.held.at(-1)?.item.fields;
+    const columns = (this.columns = this.inputColumns() ?? (fields ? [...fields.keys()] : ["item"]));
+    return this.header(columns) + this.held.map((finished) => this.line(finished, columns)).join("");
+  }
+
+  private line({ item, result: { answer, data, error } }: Finished, columns: string[]): string {
     const given = columns.map(
       (name, index) => item.fields?.get(name) ?? (index === 0 && !item.fields ? item.text : ""),
     );
@@ -37,7 +52,7 @@ export class CsvOutput {
     const answered =
       this.answerFields.length > 0 ? this.answerFields.map((name) => plainValue(fields?.get(name) ?? "null")) : [whole];
     const fault = error ? `${error.kind}: ${error.message.split("\n").slice(1).join(" ")}` : "";
-    return (isFirst ? this.header(columns) : "") + csvLine([...given, ...answered, fault]);
+    return csvLine([...given, ...answered, fault]);
   }
 
   private header(columns: string[]): string {

@@ -9,6 +9,7 @@ const SEPARATORS = [",", ";", "\t", "|"];
 export class CsvRows implements LineParser {
   columns?: string[];
   private separator?: string;
+  private isPadded = false;
   /** The lines of a row whose quoted cell has not ended. */
   private open: string[] = [];
   private openChars = 0;
@@ -19,14 +20,16 @@ export class CsvRows implements LineParser {
     this.open.push(text);
     this.openChars += text.length;
     if (this.openChars > MAX_ITEM_CHARS) return this.dropFirstLine("has a quote that does not close within 10 MB");
-    // Only an odd number of quotes can end the open cell.
-    if (this.open.length > 1 && text.split('"').length % 2 === 1) return [];
+    // Only a quote that is not doubled can end the open cell.
+    if (this.open.length > 1 && !text.replaceAll('""', "").includes('"')) return [];
 
     const row = this.open.join("").replace(/\r?\n$|\r$/, "");
     const delimiter = this.separator ?? this.guessSeparator(row);
-    const { data, errors } = new Papa.Parser({ delimiter, newline: "\n" }).parse(row, 0, false) as Papa.ParseResult<
-      string[]
-    >;
+    const { data, errors } = new Papa.Parser({ delimiter, newline: "\n" }).parse(
+      this.withoutPadding(row, delimiter),
+      0,
+      false,
+    ) as Papa.ParseResult<string[]>;
     if (errors.some(({ code }) => code === "InvalidQuotes")) {
       return this.dropFirstLine("has a stray quote in a quoted cell");
     }
@@ -46,6 +49,14 @@ export class CsvRows implements LineParser {
     let items: Item[] = [];
     while (this.open.length > 0) items = items.concat(this.dropFirstLine("has a quote that never closes"));
     return items;
+  }
+
+  /** If the header has a space after a separator, such spaces are no part of a cell, and may stand before its quote. */
+  private withoutPadding(row: string, separator: string): string {
+    if (!this.columns) this.isPadded = row.replace(/"[^"]*"/g, '""').includes(`${separator} `);
+    if (!this.isPadded) return row;
+    const cellStart = new RegExp(`(^|[${separator.replace(/\W/, "\\$&")}]) *((?:"[^"]*"?)*)`, "g");
+    return row.replace(cellStart, "$1$2");
   }
 
   private guessSeparator(header: string): string {

@@ -49,6 +49,8 @@ export async function askPack(
     ...config,
     answerSchema: packSchema(items, config),
     verify: false,
+    // Asking again is done below, for fewer items.
+    maxRounds: 1,
     oversize: "fail",
   });
   if (config.dryRun) return items.forEach(({ index }) => setup.settle(index, reply));

@@ -5,7 +5,6 @@ import type { Config } from "../options/resolve.js";
 import { OPTION_NAMES, OPTIONS } from "../options/table.js";
 import { fillIn, placeholdersIn, variableOf } from "../options/template.js";
 import type { Question } from "../run/ask.js";
-import { CHARS_PER_FLAW, countOf, LOST } from "../core/bytes.js";
 import { type Input, readAttachment } from "../system/input.js";
 import { foldName, type Item, itemError } from "./item.js";
 
@@ -22,10 +21,11 @@ export class Questions {
   private readonly placeholders: string[];
   private readonly shape: string;
 
-  /** `attached` goes with every item. */
+  /** `attached` goes with every item, and `instructions` are what files add to its system prompt. */
   constructor(
     private readonly config: Config,
     readonly attached: Input[],
+    instructions: string[],
   ) {
     this.variables = new Map(config.var);
     this.placeholders = placeholdersIn(config.prompt ?? "");
@@ -33,7 +33,7 @@ export class Questions {
       (name) => config[name as keyof Config] ?? false,
     );
     const customTools = config.libraryTools.map(({ name }) => name);
-    this.shape = keyOf(JSON.stringify([shaping, customTools, config.answerSchema?.given, attached]));
+    this.shape = keyOf(JSON.stringify([shaping, customTools, config.answerSchema?.given, attached, instructions]));
     if (config.each === "lines" || config.each === "files") {
       for (const name of this.placeholders) if (name !== "item") variableOf(this.variables, name);
     }
@@ -53,14 +53,6 @@ export class Questions {
   async of(item: Item, signal: AbortSignal): Promise<ItemQuestion> {
     const { config, variables } = this;
     if (item.error) throw item.error;
-    const lost = item.text.includes(LOST) ? countOf(item.text, LOST) : 0;
-    if (lost > item.text.length / CHARS_PER_FLAW) {
-      throw itemError(
-        item.line,
-        "is not UTF-8. It may be Latin-1 or Shift-JIS",
-        "Convert the input first, as with iconv -f latin1 -t utf-8.",
-      );
-    }
     let hasPlainPrompt = true;
     const valueOf = (name: string): string => {
       const own = fieldOf(item, name) ?? (name === "item" ? item.text : undefined);
@@ -72,7 +64,7 @@ export class Questions {
     const prompt = config.prompt && fillIn(config.prompt, valueOf);
     const inputs: Input[] = [];
     if (config.each === "files") inputs.push(await readAttachment(item.text, config.workspace, signal));
-    else if (hasPlainPrompt) inputs.push({ text: item.text, lossy: lost > 0 });
+    else if (hasPlainPrompt) inputs.push({ text: item.text });
     const content = inputs.map((input) => `${input.name}\0${"text" in input ? input.text : input.data}`);
     return {
       prompt,

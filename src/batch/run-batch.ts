@@ -3,6 +3,7 @@ import { usageError } from "../core/endings.js";
 import { addUsage, NO_USAGE } from "../core/usage.js";
 import { type Layers, mergeLayers } from "../options/merge.js";
 import type { Config } from "../options/resolve.js";
+import { preloadedSkills, projectInstructions } from "../run/instructions.js";
 import { openSession, settingsOf } from "../run/open-session.js";
 import { Recorder } from "../run/recorder.js";
 import type { RunResult } from "../run/result.js";
@@ -29,10 +30,8 @@ export function runBatch(layers: Layers, front: BatchFront): Promise<RunResult> 
     const { config, session } = await openSession(layers, turn);
     turn.onEnd(() => session?.close());
     if (config.prompt?.trim() === "") throw usageError("The prompt is blank.", 'Pass the task with -p "…".');
-    const questions = new Questions(
-      config,
-      await gatherInputs({ ...config, file: config.file?.filter((name) => name !== "-") }, turn),
-    );
+    const attached = await gatherInputs({ ...config, file: config.file?.filter((name) => name !== "-") }, turn);
+    const questions = new Questions(config, attached, await instructionsOf(config));
     const shared = sharedFor(config);
     turn.onEnd(() => shared.client.close());
     const runtime = await startToolRuntime(config, shared.client.http, turn.signal);
@@ -72,6 +71,13 @@ export function runBatch(layers: Layers, front: BatchFront): Promise<RunResult> 
     }
     return outcome;
   });
+}
+
+async function instructionsOf(config: Config): Promise<string[]> {
+  // Each item's own run reports what it loads.
+  const emit: Emit = () => {};
+  const skills = config.skill ? (await import("../skills/find.js")).findSkills(config, emit) : [];
+  return [...projectInstructions(config, emit), ...preloadedSkills(config.skill ?? [], skills, emit)].filter(Boolean);
 }
 
 /** Passes on what concerns the whole batch. The items' changes add up to one run, which `--undo` can revert. */

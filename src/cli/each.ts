@@ -1,6 +1,6 @@
 import { fstatSync } from "node:fs";
 import type { Batch, Finished } from "../batch/batch.js";
-import type { Item } from "../batch/item.js";
+import type { Item, LineParser } from "../batch/item.js";
 import type { Questions } from "../batch/questions.js";
 import { parserFor, readItems } from "../batch/read-items.js";
 import { runBatch } from "../batch/run-batch.js";
@@ -19,46 +19,56 @@ import { resultLine } from "./render.js";
 
 /** `--each`: prints a line for each item on stdin, and gives the result of the whole batch. */
 export async function runEach(layers: Layers, { signal }: FrontEnd, activity: Activity): Promise<RunResult> {
-  const { each = "lines", stdin, interactive, dryRun, quiet, outputFormat } = mergeLayers(layers);
+  const { each = "lines", stdin, interactive, dryRun, quiet } = mergeLayers(layers);
   if (!stdin || interactive || process.stdin.isTTY) {
     throw usageError("--each reads its items from stdin.", "Pipe them in, and leave out -i and --no-stdin.");
   }
   const parser = await parserFor(each);
   const progress = new Progress(activity, !quiet && !dryRun);
   const output = new LineOutput(activity, signal);
-  let format = (finished: Finished): string => String(finished.index);
-  let stop: Batch["stop"] = () => {};
+  // Both are known once the batch asks for its items.
+  let running: { batch: Batch; format: Format } | undefined;
 
   async function* items(config: Config, questions: Questions, batch: Batch): AsyncGenerator<Item> {
-    stop = (reason) => batch.stop(reason);
-    format = ({ result, index, item }) => resultLine(result, config, `"index":${index},"item":${item.json}`);
-    if (dryRun) format = ({ result }) => (result.error ? resultLine(result, config) : `${result.answer}\n`);
-    else if (outputFormat === "csv") {
-      const csv = new (await import("../batch/csv-output.js")).CsvOutput(config, () => parser.columns);
-      format = (finished) => (stdout.isTerminal ? plain(csv.row(finished)) : csv.row(finished));
-    }
+    running = { batch, format: await formatFor(config, parser) };
     let count = 0;
     for await (const item of readItems(stdinChunks(progress, batch.stopping), parser)) {
       if (count++ === 0 && parser.columns) questions.checkColumns(parser.columns);
       yield item;
       if (dryRun && count === (config.pack ?? 1)) return;
     }
+    if (count === 0 && parser.columns) questions.checkColumns(parser.columns);
   }
+
   const result = await runBatch(layers, {
     signal,
-    emit: (event) => event.type !== "retry" && activity.onEvent(event),
+    emit: (event) => (event.type === "retry" ? progress.noteRetry(event.reason) : activity.onEvent(event)),
     items,
     onFinished(finished) {
-      if (dryRun && finished.index > 0) return;
+      if (!running || (dryRun && finished.index > 0)) return;
       progress.add(finished);
       // With nobody left to read them, more answers would only cost money.
-      if (stdout.isClosed) stop(interrupted("the reader of stdout", 13));
-      return output.write(format(finished));
+      if (stdout.isClosed) running.batch.stop(interrupted("the reader of stdout", 13));
+      return output.write(running.format.row(finished));
     },
   });
+  if (result.error?.kind !== "usage") await output.write(running?.format.end?.() ?? "");
   output.flush();
   progress.finish();
   return result;
+}
+
+interface Format {
+  row(finished: Finished): string;
+  end?(): string;
+}
+
+async function formatFor(config: Config, parser: LineParser): Promise<Format> {
+  if (config.dryRun) return { row: ({ result }) => (result.error ? resultLine(result, config) : `${result.answer}\n`) };
+  if (config.outputFormat === "csv") {
+    return new (await import("../batch/csv-output.js")).CsvOutput(config, () => parser.columns);
+  }
+  return { row: ({ result, index, item }) => resultLine(result, config, `"index":${index},"item":${item.json}`) };
 }
 
 /** Reads one chunk ahead, which shows the end of a small input early enough to give the time left. */
@@ -99,7 +109,7 @@ class LineOutput {
 
   flush(): void {
     if (stdout.isTerminal) this.activity.spinner.erase();
-    if (this.pending !== "") stdout.write(this.pending);
+    if (this.pending !== "") stdout.write(stdout.isTerminal ? plain(this.pending) : this.pending);
     this.pending = "";
   }
 }

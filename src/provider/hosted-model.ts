@@ -56,7 +56,7 @@ export class HostedModel implements Model {
   }
 
   async complete(request: ModelRequest, signal: AbortSignal): Promise<Reply> {
-    const { emit, client, deadline } = this.setup;
+    const { emit, client, deadline, limiter } = this.setup;
     const policy = new RetryPolicy(deadline);
     for (;;) {
       const attempt = await this.attempt(request, signal);
@@ -75,7 +75,12 @@ export class HostedModel implements Model {
         request = { ...request, messages: [...request.messages, ASK_AGAIN] };
       }
       const wait = next || amended ? 0 : policy.delayAfter(failure);
-      if (wait === undefined) throw failure.final(`Could not get a reply from ${this.name}.`, client.connection.host);
+      const isHopeless = !next && policy.hasWaitedTooLong(limiter?.refusingSince);
+      if (wait === undefined || isHopeless) {
+        const error = failure.final(`Could not get a reply from ${this.name}.`, client.connection.host);
+        if (isHopeless) limiter?.close(error);
+        throw error;
+      }
 
       const plan = next ? `Moving on to ${next}.` : `Retrying in ${formatSeconds(wait)}.`;
       emit({

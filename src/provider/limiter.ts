@@ -1,3 +1,4 @@
+import type { RunError } from "../core/endings.js";
 import { asString, type JsonObject } from "../core/json.js";
 
 /** After this many requests at a pace that seems known, one more is tried, in case the host allows more. */
@@ -12,9 +13,11 @@ const MAX_QUOTA_WAIT_MS = 120_000;
  * next, and how long that lasts. Once it has seen the same number twice, it waits without being refused.
  */
 export class Limiter {
+  closedBy?: RunError;
+  /** Since when the host has refused every request, if it has. */
+  refusingSince?: number;
   private readonly waiting: { resolve: () => void; reject: (error: Error) => void }[] = [];
   private timer?: NodeJS.Timeout;
-  private closedBy?: Error;
   private inFlight = 0;
   /** When the next request may start, by `--rpm`. */
   private nextAt = 0;
@@ -42,6 +45,7 @@ export class Limiter {
     this.inFlight--;
     const { refusal } = this;
     const wasScout = refusal?.isGuess && startedAt >= refusal.until;
+    this.refusingSince = refused && (this.refusingSince ?? Date.now());
     if (refused) {
       this.window.refused++;
       const backoff = wasScout ? Math.min(refusal.backoff * 2, MAX_BACKOFF_MS) : (refusal?.backoff ?? FIRST_BACKOFF_MS);
@@ -76,7 +80,7 @@ export class Limiter {
   };
 
   /** No further request starts. */
-  close(reason: Error): void {
+  close(reason: RunError): void {
     this.closedBy ??= reason;
     this.admit();
   }

@@ -30,6 +30,11 @@ export class RetryPolicy {
     return delay > allowance ? undefined : this.spend(delay);
   }
 
+  /** Runs that share a limiter take turns to be refused, so none would use up its own allowance for a long time. */
+  hasWaitedTooLong(since: number | undefined): boolean {
+    return this.deadline === undefined && since !== undefined && Date.now() - since > ALLOWANCE_MS;
+  }
+
   private spend(ms: number): number {
     this.waited += ms;
     return Math.ceil(ms);

@@ -4,6 +4,7 @@ import type { Activity } from "./activity.js";
 import { dim, plain } from "./style.js";
 
 const BAR_CELLS = 20;
+const RETRY_NOTE_EVERY_MS = 30_000;
 
 /** Shows how far a batch is: as a bar on a terminal, and as one line at the end. */
 export class Progress {
@@ -12,6 +13,7 @@ export class Progress {
   private readonly started = Date.now();
   private readonly counts = { items: 0, failed: 0, reused: 0 };
   private line = 0;
+  private retryNotedAt = 0;
   private firstFailure?: string;
 
   constructor(
@@ -38,6 +40,13 @@ export class Progress {
     if (!result.error) return;
     this.counts.failed++;
     this.firstFailure ??= `item ${index} (${result.error.kind}): ${result.error.message.split("\n")[1]}`;
+  }
+
+  /** Says now and then why the batch is waiting. A line for each retry would drown the rest. */
+  noteRetry(reason: string): void {
+    if (Date.now() - this.retryNotedAt < RETRY_NOTE_EVERY_MS) return;
+    this.retryNotedAt = Date.now();
+    this.activity.onEvent({ type: "info", message: reason });
   }
 
   finish(): void {

@@ -80,6 +80,30 @@ describe.concurrent("items", () => {
     expect(run.lines.flatMap(({ error }) => /line (\d)/.exec(error?.message)?.[1] ?? [])).toEqual([..."2567"]);
   });
 
+  test.for([
+    ['a,b,c\n1,"two\nlines",5" disk\n', 'two\nlines|5" disk'],
+    ['a, b, c\n1, "x, ""y"", z", plain\n', 'x, "y", z|plain'],
+    ['a,b,c\n1, x," y"\n', " x| y"],
+    ["a,b,c\n1,\uFFFD,z\n", "\uFFFD|z"],
+  ])("%j has the cells %j", async ([input, cells]) => {
+    expect((await each("csv", "{{b}}|{{c}}", input)).answers).toEqual([`re ${cells}`]);
+  });
+
+  test("one byte that is not UTF-8 fails even a long item", async () => {
+    const run = await each("lines", "{{item}}", Buffer.from(`${"long ".repeat(900)}caf\xe9\nb\n`, "latin1"));
+    expect(run.answers).toEqual(["usage", "re b"]);
+  });
+
+  test.for([
+    ["jsonl", '{oops\n{"a":1,"b":2}\n', 2, /^a,b,answer,error\n\{oops,,,usage.*\n1,2,re 1,\n$/],
+    ["jsonl", "{oops\n", 2, /^item,answer,error\n\{oops,,usage.*\n$/],
+    ["csv", "a,b\n", 0, /^a,b,answer,error\n$/],
+    ["csv", "x,y\n", 2, /^$/],
+  ])("CSV output finds its columns in %s %j", async ([kind, input, code, output]) => {
+    const run = await each(kind, "{{a}}", input, { args: ["--output-format", "csv"] });
+    expect([run.code, run.stdout]).toEqual([code, expect.stringMatching(output)]);
+  });
+
   test("an item past the limit is refused, and the next is read", async () => {
     expect((await each("lines", "{{item}}", `${"x".repeat(11_000_000)}\nb`)).answers).toEqual(["usage", "re b"]);
   });
@@ -120,7 +144,7 @@ describe.concurrent("items", () => {
 
   test("items that edit run in turn, and one --undo reverts them all", async () => {
     const script = (request) =>
-      request.body.messages.length > 2 ? say("ok") : call("run_command", { command: `echo ${asked(request)} >>f` });
+      request.body.messages.length > 2 ? say("ok") : call("run_command", { command: `echo ${asked(request)[0]} >>f` });
     const run = await each("lines", "{{item}}", "a\nb\n", { script, args: ["--build"], files: { f: "0\n" } });
     expect([run.code, run.read("f"), (await run.run(["--undo"])).code, run.read("f")]).toEqual([
       0,
@@ -238,6 +262,14 @@ describe.concurrent("resuming", () => {
     },
   );
 
+  test("changed instructions ask again", async () => {
+    const run = await each("lines", "{{item}}", "a", { files: { "AGENTS.md": "Labels: bug" } });
+    await run.again("a", ["-c"]);
+    await run.shell("echo ', feature' >>AGENTS.md");
+    await run.again("a", ["-c"]);
+    expect(run.host.requests).toHaveLength(2);
+  });
+
   test("a saved verdict keeps its data and its exit code", async () => {
     const run = await each("lines", "{{item}}", "a", {
       script: [say('{"reason":"r","verdict":"no"}')],
@@ -312,6 +344,18 @@ describe.concurrent("--pack", () => {
     },
   );
 
+  test("a model that only writes prose is asked about each item three times", async () => {
+    const run = await each("lines", "{{item}}", numbers(8).join("\n"), { script: [say("Gladly!")], args });
+    expect([run.code, run.host.requests.flatMap(itemsIn).length]).toEqual([4, 24]);
+  });
+
+  test("one pack that meets an outage does not stop the batch, and stderr says why it waits", async () => {
+    const script = (request) => (asked(request).includes("\nn0\n") ? refuse(502, "down") : packed()(request));
+    const run = await each("lines", "{{item}}", numbers(40).join("\n"), { script, args: [...args, "--jobs", "1"] });
+    expect([run.code, run.lines.length, run.answers[39]]).toEqual([75, 40, "re n39"]);
+    expect(run.stderr.match(/Retrying/g)).toHaveLength(1);
+  });
+
   test("an item that the host refuses fails alone", async () => {
     const script = (request) => (asked(request).includes("bad") ? refuse(403, "flagged") : packed()(request));
     expect((await each("lines", "{{item}}", "a\nbad\nc\nd", { script, args })).answers).toEqual([
@@ -336,6 +380,11 @@ describe.concurrent("runBatch", () => {
     expect(await w.library(collect('(function* () { for (;;) yield { name: "x" }; })()', "", "break;"))).toHaveLength(
       1,
     );
+  });
+
+  test("the items that came before the iterable threw are still answered", async () => {
+    const items = '(function* () { yield { name: "a" }; throw new Error("gone"); })()';
+    expect(await (await world(echo)).library(collect(items))).toMatchObject([{ answer: "re a" }, { index: null }]);
   });
 
   test.for([

@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Limiter } from "../../src/provider/limiter.js";
+import { RetryPolicy } from "../../src/provider/retry-policy.js";
 
 beforeEach(() => vi.useFakeTimers({ now: 2e12 }));
 afterEach(() => vi.useRealTimers());
@@ -91,4 +92,15 @@ test("one stray refusal does not slow a host with no limit", async () => {
 
 test("--rpm sets the pace", async () => {
   expect((await simulate(() => ({}), 300, 30)).perMinute).toBeCloseTo(30, 0);
+});
+
+test("it knows since when the host has refused every request", () => {
+  const limiter = new Limiter();
+  limiter.release(Date.now(), {});
+  vi.advanceTimersByTime(121_000);
+  limiter.release(Date.now(), {});
+  expect(new RetryPolicy().hasWaitedTooLong(limiter.refusingSince)).toBe(true);
+  expect(new RetryPolicy(Date.now() + 1000).hasWaitedTooLong(limiter.refusingSince)).toBe(false);
+  limiter.release(Date.now());
+  expect(new RetryPolicy().hasWaitedTooLong(limiter.refusingSince)).toBe(false);
 });
