@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { setImmediate as nextTick } from "node:timers/promises";
 import { onDisk, statOf } from "./byte-path.js";
 
-export const MAX_PATHS = 1_000_000;
+const MAX_PATHS = 1_000_000;
 /** The coarsest clock of a file system in use. */
 const CLOCK_TICK_MS = 2000;
 const FOLDERS_BETWEEN_PAUSES = 500;

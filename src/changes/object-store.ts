@@ -5,8 +5,8 @@ import { type FileChange, type FileState, typeOf } from "../core/file-change.js"
 import { onDisk } from "./byte-path.js";
 import { git, type GitCall, withoutGitVariables } from "./git.js";
 
-export const MAX_FILE_BYTES = 100 * 1024 ** 2;
-export const MAX_TOTAL_BYTES = 1024 ** 3;
+const MAX_FILE_BYTES = 100 * 1024 ** 2;
+const MAX_TOTAL_BYTES = 1024 ** 3;
 const CHUNK_BYTES = 1024 ** 2;
 
 /**

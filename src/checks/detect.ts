@@ -1,13 +1,12 @@
 import { dirname, relative, resolve } from "node:path";
 import type { Env } from "../config/env.js";
 import type { Emit } from "../core/events.js";
+import { shellWord } from "../core/text.js";
 import { isInside } from "../system/paths.js";
-import { Folder, FOREIGN, quote, SIDE } from "./folder.js";
+import { Folder, FOREIGN, SIDE } from "./folder.js";
 import { declaresPython, isPython, searchPaths } from "./project-env.js";
 import { python } from "./python.js";
 import { cargo, go, make, node, type Runner } from "./toolchains.js";
-
-export { projectEnv } from "./project-env.js";
 
 export interface Check {
   /** What the model and the user see. Of two checks with one command, the one found later is up to date. */
@@ -98,9 +97,9 @@ function checkOf({ command, script = command, folder }: Project, workspace: stri
   const isNear = isInside(workspace, folder.path) || isInside(folder.path, workspace);
   const shown = isNear ? relative(workspace, folder.path) : folder.path;
   const paths = isPython(folder) ? searchPaths(folder) : [];
-  const exports = paths.map(([name, front]) => `export ${name}=${quote(front)}"\${${name}:+:$${name}}"; `);
+  const exports = paths.map(([name, front]) => `export ${name}=${shellWord(front)}"\${${name}:+:$${name}}"; `);
   return {
-    command: shown ? `cd ${quote(shown)} && ${command}` : command,
-    script: `cd ${quote(folder.path)} || exit; ${exports.join("")}${script}`,
+    command: shown ? `cd ${shellWord(shown)} && ${command}` : command,
+    script: `cd ${shellWord(folder.path)} || exit; ${exports.join("")}${script}`,
   };
 }

@@ -11,9 +11,6 @@ export const SIDE = /(^|\/)(examples?|samples?|demos?|docs?|templates?|bench(es|
 const MAX_FOLDERS = 300;
 const STICKY = 0o1000;
 
-export const quote = (word: string): string =>
-  /^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-
 /** A folder that may hold a project. It is only read: a program started here would run outside the sandbox. */
 export class Folder {
   constructor(

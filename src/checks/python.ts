@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
-import { type Folder, FOREIGN, quote, SIDE } from "./folder.js";
+import { shellWord } from "../core/text.js";
+import { type Folder, FOREIGN, SIDE } from "./folder.js";
 import { declaresPython, importRoots, PYTHON_TEST, pythonSettings, shadowsPython, virtualEnv } from "./project-env.js";
 import { make, type Runner } from "./toolchains.js";
 
@@ -36,9 +37,9 @@ export function python(project: Folder): Runner | undefined {
   // pytest adds these once its own modules are loaded, so they can shadow none of them.
   const late = importRoots(project).filter(shadowsPython);
   if (late.length > 0 && !settings.includes("pythonpath")) {
-    flags.push("-o", `pythonpath=${late.map(({ path }) => quote(path)).join(" ")}`);
+    flags.push("-o", `pythonpath=${late.map(({ path }) => shellWord(path)).join(" ")}`);
   }
-  const args = flags.map((flag) => ` ${quote(flag)}`).join("");
+  const args = flags.map((flag) => ` ${shellWord(flag)}`).join("");
   // 127 is also how a version manager's shim says that it has no pytest. 5 says that there are no tests.
   const missing = `if [ $code = 127 ]; then ${fallback.script ?? fallback.command + args}; code=$?; fi`;
   const empty = needsPytest || hasCases ? "" : "[ $code = 5 ] || ";
@@ -50,7 +51,7 @@ function unittest(project: Folder, test: string): string {
   let start = dirname(test);
   while (start !== "." && project.has(`${start}/__init__.py`)) start = dirname(start);
   const pattern = /(^|\/)test[^/]*$/.test(test) ? "" : " -p '*_test.py'";
-  return `python3 -m unittest discover${start === "." ? "" : ` -s ${quote(start)}`}${pattern}`;
+  return `python3 -m unittest discover${start === "." ? "" : ` -s ${shellWord(start)}`}${pattern}`;
 }
 
 /** The words before a command that run it in the project's locked environment, unless that is on PATH already. */

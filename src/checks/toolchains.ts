@@ -1,7 +1,8 @@
 import { dirname, join, relative } from "node:path";
 import picomatch from "picomatch";
 import { asObject, asString, parseJson } from "../core/json.js";
-import { type Folder, FOREIGN, quote } from "./folder.js";
+import { shellWord } from "../core/text.js";
+import { type Folder, FOREIGN } from "./folder.js";
 
 /** How a project is tested, from its own folder. */
 export interface Runner {
@@ -60,7 +61,7 @@ export function node(project: Folder): Runner | undefined {
   const covers = (path: string): boolean => members.includes(path);
   if (script) return { command: one, script: run, covers };
   // One by one, since a package manager would also run the placeholder that fails in a member with no tests.
-  return { command: all, script: members.map((path) => `(cd ./${quote(path)} && ${run})`).join(" && "), covers };
+  return { command: all, script: members.map((path) => `(cd ./${shellWord(path)} && ${run})`).join(" && "), covers };
 }
 
 export function cargo(project: Folder): Runner | undefined {
@@ -77,7 +78,7 @@ export function go(project: Folder): Runner | undefined {
   const modulesOf = (folder: Folder): string[] =>
     [...folder.text("go.work").matchAll(/^use\b *(\([^)]*|.*)/gm)].flatMap(([, list]) => words(list));
   const modules = modulesOf(project);
-  const patterns = modules.map((path) => quote(`${/^[./]/.test(path) ? "" : "./"}${path.replace(/\/$/, "")}/...`));
+  const patterns = modules.map((path) => shellWord(`${/^[./]/.test(path) ? "" : "./"}${path.replace(/\/$/, "")}/...`));
   const covers = (path: string): boolean => modules.some((module) => relative(module, path) === "");
   if (modules.length > 0) return { command: `go test ${patterns.join(" ")}`, covers };
   if (!project.has("go.mod")) return undefined;

@@ -1,3 +1,4 @@
+import { shellWord } from "../core/text.js";
 import { flagOf, OPTION_NAMES, OPTIONS } from "../options/table.js";
 import { negated } from "./flags.js";
 
@@ -12,7 +13,6 @@ const FLAGS = OPTION_NAMES.flatMap((name): Flag[] => {
   return offHelp || isSwitch ? [...on, { long: negated(name), help: offHelp ?? `turn ${flagOf(name)} off` }] : on;
 });
 const LIST_TASKS = "agent-loop --list-tasks --output-format text 2>/dev/null";
-const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 const spellings = ({ long, short }: Flag): string[] => (short ? [long, `-${short}`] : [long]);
 
 function completer({ long, argument = "", choices }: Flag, { words, task, file, dir, none }: Completers): string {
@@ -43,7 +43,7 @@ function zsh(): string {
     const action = completer(flag, { ...actions, words: (list) => `(${list})` });
     const value = flag.argument ? `${flag.argument.startsWith("[") ? "::" : ":"}value:${action}` : "";
     const rest = `[${flag.help.replace(/[[\]:\\]/g, "\\$&")}]${value}`;
-    return spellings(flag).map((name) => quote(`*${name}${value && name === flag.long ? "=" : ""}${rest}`));
+    return spellings(flag).map((name) => shellWord(`*${name}${value && name === flag.long ? "=" : ""}${rest}`));
   });
   return `#compdef agent-loop\n_agent_loop_tasks() { compadd -- \${(f)"$(${LIST_TASKS} | cut -f1)"}; _files -g '*.md'; }
 _agent_loop() {\n  _arguments --help --version \\\n    ${specs.join(" \\\n    ")}\n}\ncompdef _agent_loop agent-loop`;
@@ -53,7 +53,7 @@ function fish(): string {
   const [task, dir] = [`-rFa '(${LIST_TASKS})'`, "-xa '(__fish_complete_directories)'"];
   const rules = FLAGS.map((flag) => {
     const value = completer(flag, { task, dir, file: "-rF", none: "-x", words: (list) => `-xa '${list}'` });
-    return `-l ${flag.long.slice(2)}${flag.short ? ` -s ${flag.short}` : ""} -d ${quote(flag.help)} ${flag.argument ? value : ""}`;
+    return `-l ${flag.long.slice(2)}${flag.short ? ` -s ${flag.short}` : ""} -d ${shellWord(flag.help)} ${flag.argument ? value : ""}`;
   });
   return ["-f", "-l help", "-l version", ...rules].map((rule) => `complete -c agent-loop ${rule}`).join("\n");
 }

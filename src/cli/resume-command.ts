@@ -1,11 +1,10 @@
 import { SECRET_HEADER } from "../config/host.js";
 import { Secrets } from "../config/secrets.js";
+import { shellWord } from "../core/text.js";
 import type { Layer } from "../options/layer.js";
 import { flagOf, OPTIONS } from "../options/table.js";
 import type { RunResult } from "../run/result.js";
 import { negated, type TypedFlag } from "./flags.js";
-
-const quote = (text: string): string => (/^[\w./:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`);
 
 /** The command that goes on with a run which stopped short, if there is one. */
 export function resumeCommand(
@@ -23,7 +22,7 @@ export function resumeCommand(
     .filter(([name]) => OPTIONS[name].resume === undefined || (isBatch && (name === "prompt" || name === "file")))
     .flatMap(([name, value]) => {
       if (name === "header" && SECRET_HEADER.test(String(value))) value = String(value).replace(/:(?!.*\$\{).*/, ": …");
-      if (typeof value === "string") return [flagOf(name), quote(value)];
+      if (typeof value === "string") return [flagOf(name), shellWord(value)];
       return value ? flagOf(name) : negated(name);
     });
   return new Secrets(process.env).mask(

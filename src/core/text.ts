@@ -57,3 +57,7 @@ export function nearestWord(word: string, words: readonly string[]): string {
 /** The first ten, and how many more there are. */
 export const someOf = (items: string[], separator = ", "): string =>
   [...items.slice(0, 10), ...(items.length > 10 ? [`and ${items.length - 10} more`] : [])].join(separator);
+
+/** Text as one word of a shell command. */
+export const shellWord = (text: string): string =>
+  /^[\w./:@-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;

@@ -7,7 +7,7 @@ import { stderr, stdout } from "../terminal/output.js";
 import { cyan, dim, green } from "../terminal/style.js";
 import { banner } from "./banner.js";
 import { Chat, say } from "./chat.js";
-import { commandError, COMMANDS } from "./commands.js";
+import { commandError, COMMANDS } from "./slash-commands.js";
 import { Keyboard } from "./keyboard.js";
 
 /** Holds a conversation in the terminal until Ctrl+D, and returns the exit code. Errors are shown as they come. */

@@ -2,7 +2,8 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { findChecks, projectEnv } from "../../src/checks/detect.js";
+import { findChecks } from "../../src/checks/detect.js";
+import { projectEnv } from "../../src/checks/project-env.js";
 import { scratch, writeFiles } from "../support/cli.js";
 
 const js = (test, rest = {}) => JSON.stringify({ scripts: { test }, ...rest });

@@ -1,4 +1,4 @@
-import { formatSeconds } from "../../core/text.js";
+import { formatSeconds, shellWord } from "../../core/text.js";
 import { type Job, TIMED_OUT } from "../../system/shell.js";
 import type { ToolContext } from "../define.js";
 import type { Output } from "../truncate.js";
@@ -18,7 +18,7 @@ export async function startIn(cwd: string | undefined, command: string, context:
   if (allowed) (await import("./allow.js")).judge(command, folder, workspace, allowed);
   // With CDPATH, a cd could lead elsewhere than where it was judged to.
   const env = allowed && { CDPATH: undefined };
-  return shell.start(cwd ? `cd '${folder.replaceAll("'", "'\\''")}' || exit; ${command}` : command, { env });
+  return shell.start(cwd ? `cd ${shellWord(folder)} || exit; ${command}` : command, { env });
 }
 
 /** The job's output so far, below a heading. */
