@@ -1,8 +1,9 @@
 import type { Gate } from "../agent/gate.js";
 import { unfinished } from "../core/endings.js";
 
+/** It opens with the ban, because a weak model takes a plain offer whatever the task. */
 export const NO_CHANGE_INSTRUCTION =
-  "If the task needs no edit, start your last message with NO_CHANGE: and your answer.";
+  'Never reply "NO_CHANGE: <answer>" to a task that needs work; that is how you end one that needed no edit.';
 
 /** Stops a model that could edit from finishing with nothing changed, unless it says that nothing had to be. */
 export const noChangeGate = (didSomething: () => boolean): Gate => ({

@@ -6,8 +6,11 @@ import { loadSkill } from "../tools/load-skill.js";
 import { preloadedSkills, projectInstructions, skillList } from "./instructions.js";
 import { offersAny } from "./tool-context.js";
 
+/** Offered the plain way out, a weak model takes it before it has tried a tool. */
+const WAY_OUT_AFTER_TRYING =
+  'Never start it with "GIVE_UP: <reason>" unless your tool calls have shown that the task cannot be done.';
 const EDITING =
-  "Read code before you change it, keep changes small and in its style, and end by saying what you changed.";
+  "Only tool calls change files. Read code before you change it, keep changes small and in its style, and end by saying what you changed.";
 const PLANNING =
   "You can only read. Study the code, then say exactly what you would change, file by file, and how to check it.";
 const SANDBOXED =
@@ -31,10 +34,10 @@ export function systemPrompt(
   const { skills, emit } = context;
   const basics = [
     "You run unattended in a script: nobody can answer questions.",
+    "Your last message is all the caller gets and may be piped into a file: give just what was asked for.",
+    !config.interactive && (hasTools ? WAY_OUT_AFTER_TRYING : WAY_OUT),
     hasTools &&
       "Call the tools to look at the files and do the work, with relative paths, several calls at once when you can.",
-    "Your last message is all the caller gets and may be piped into a file: give just what was asked for.",
-    !config.interactive && WAY_OUT,
   ];
   // The workspace's path is left out: weak models miscopy it, and relative paths need none.
   const place = `System: ${process.platform}. Date: ${new Date().toISOString().slice(0, 10)}.`;
