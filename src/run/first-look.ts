@@ -9,7 +9,7 @@ import type { TextInput } from "../system/input.js";
 import { foldersFromRepoRoot, isInside, leavesRepo, resolvedPaths } from "../system/paths.js";
 import type { ToolRuntime } from "./tool-runtime.js";
 
-const MAX_LISTING_CHARS = 600;
+const MAX_LISTING_CHARS = 400;
 /** Of one folder. More would not fit in the listing, and a huge folder is slow to read. */
 const MAX_ENTRIES = 200;
 const MAX_FOLDERS = 20;

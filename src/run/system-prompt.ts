@@ -33,14 +33,13 @@ export function systemPrompt(
 ): string {
   const { skills, emit } = context;
   const basics = [
-    "You run unattended in a script: nobody can answer questions.",
+    "You run unattended: nobody can answer questions.",
     "Your last message is all the caller gets and may be piped into a file: give just what was asked for.",
     !config.interactive && (hasTools ? WAY_OUT_AFTER_TRYING : WAY_OUT),
-    hasTools &&
-      "Call the tools to look at the files and do the work, with relative paths, several calls at once when you can.",
+    hasTools && "Call the tools to look at files and do the work, with relative paths, several at once if you can.",
   ];
   // The workspace's path is left out: weak models miscopy it, and relative paths need none.
-  const place = `System: ${process.platform}. Date: ${new Date().toISOString().slice(0, 10)}.`;
+  const place = `On ${process.platform}, ${new Date().toISOString().slice(0, 10)}.`;
   const sections = [
     `${basics.filter(Boolean).join(" ")}\n${place}`,
     config.plan ? PLANNING : offersAny(config, EDITORS) && EDITING,

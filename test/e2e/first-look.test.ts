@@ -61,7 +61,8 @@ describe.concurrent("the first request", () => {
       files: Object.fromEntries(Array.from({ length: 900 }, (_, i) => [`folder-${i % 300}/file-${i}`, ""])),
     });
     await w.run();
-    expect(w.messages()[1].content).toMatch(/^the task\n\nFiles here: .{500,610}…$/);
+    expect(w.messages()[1].content).toMatch(/^the task\n\nFiles here: .{300,410}…$/);
+    expect(w.host.requests[0].bytes).toBeLessThan(1800);
   });
 
   test("counts as having read the file", async () => {

@@ -19,13 +19,13 @@ const LINE_CUT = `[truncated at ${MAX_LINE_CHARS} characters; search the file or
 const reader = (name: string, roams: boolean): ToolDefinition =>
   defineTool({
     name,
-    description: "Read a file to see what it says or to look up a value in it. Gives numbered lines.",
+    description: "Read a file to see what it says or to look up a value. Gives numbered lines.",
     parameters: {
       type: "object",
       properties: {
         file_path: { type: "string" },
-        offset: { type: "integer", description: "Optional first line. Default 1" },
-        limit: { type: "integer", description: "Optional number of lines. Default 2000" },
+        offset: { type: "integer", description: "First line, from 1" },
+        limit: { type: "integer", description: "Default 2000 lines" },
       },
       required: ["file_path"],
     },
