@@ -17,7 +17,7 @@ const NARRATED_CALL =
 const EXAMPLE_FOLLOWS = /(for example|an example|e\.g\.|looks? like( this)?|such as)\W*$/i;
 /** Words about markup, in a sentence that announces no step of the model's own. */
 const EXPLAINS =
-  /^(?!.*\b(I will|I'll|I need|going to|let me|let's)\b).*\b(example|format|markup|syntax|shape|written|writes|emits|sends|looks|tags?|calls?)\b/i;
+  /^(?!.*\b(I will|I'll|I need|going to|let me|let's|apologi[sz]e|sorry|correct(ed)? (tool )?call(?=:))\b).*\b(example|format|markup|syntax|shape|written|writes|emits|sends|looks|tags?|calls?)\b/i;
 /** A call itself is what the user asks for: not a count of calls, a parser of them, or the call in some file. */
 const ASKS_FOR_CALL =
   /\b(show|print|output|give|write|generate|reply with|answer with|convert \w+ (in)?to|what (does|would))( me| only| just)* ((an?|one|example|sample)( example| sample)?( of an?)?( [\w-]+)? tool[ _-]call(?=[.,:?]|$| (that|which|for|to|as|look)\b)|(\w+ ){0,3}(tool|function)[ _-]call (markup|syntax|JSON|XML)(?=[.,:?]|$| (that|which|for|to|look)\b))/im;

@@ -11,9 +11,10 @@ import { NO_CHANGE_INSTRUCTION, noChangeGate } from "../gates/no-change-gate.js"
 import { protectGate } from "../gates/protect-gate.js";
 import { SchemaGate } from "../gates/schema-gate.js";
 import { unreadInputGate } from "../gates/unread-input-gate.js";
+import { unusedToolsGate } from "../gates/unused-tools-gate.js";
 import { weakenedTestsGate } from "../gates/weakened-tests-gate.js";
 import type { Config } from "../options/resolve.js";
-import { EDITORS } from "../tools/builtin.js";
+import { EDITORS, READERS } from "../tools/builtin.js";
 import type { ToolContext } from "../tools/define.js";
 import { withoutEmptyLines } from "./result.js";
 import { offersAny } from "./tool-context.js";
@@ -78,6 +79,7 @@ export async function turnGates(setup: GateSetup): Promise<TurnGates> {
     !config.allowWeakerTests && weakenedTestsGate(findWeakenings),
     checkGate,
     mustChange && noChangeGate(() => Boolean(changes?.pending.length) || calls.some(changedElsewhere)),
+    !config.interactive && offersAny(config, READERS) && unusedToolsGate(() => calls.length > 0),
     unreadInputGate(task.setAside, calls),
     lostCharacterGate(context.messages),
     schemaGate,

@@ -304,3 +304,25 @@ describe.concurrent("what is printed and asked", () => {
     expect((await agent([say("{}")], ["--json-schema", JSON.stringify(given)])).code).toBe(code);
   });
 });
+
+describe.concurrent("a model that has tried no tool", () => {
+  test.for([
+    "I'm unable to access files or perform system checks.",
+    "Sorry, I can’t directly read the contents of config.txt.",
+    "As an AI, I don't have access to your file system.",
+  ])("is reminded of them after %j", async (claim) => {
+    const ended = await agent([say(claim), say("GIVE_UP: there is no such file")]);
+    expect([ended.code, ended.prompts().at(-1)]).toEqual([6, expect.stringContaining("You do have access")]);
+  });
+
+  test.for([
+    [[say("I can't see any problem in these files.")], [], 1],
+    [[say("It says: hello.\nI cannot read the file is its last line.")], [], 1],
+    [[say("I cannot open the file.")], ["--tools", "none"], 1],
+    [[sh("true"), say("I cannot open the file.")], [], 2],
+    [[say("I cannot open the file.")], [], 2],
+  ])("still passes with an answer that it stands by (%#)", async ([script, args, requests]) => {
+    const ended = await agent(script, args);
+    expect([ended.code, ended.host.requests.length]).toEqual([0, requests]);
+  });
+});
