@@ -6,13 +6,12 @@ import { RULE_SHAPES } from "../src/config/secret-rules.js";
 import { metaValidator } from "../src/system/meta-schemas.js";
 import { DRAFTS } from "../src/system/schema-drafts.js";
 
-// Parts of libraries that load at once and that no run uses: undici's HTTP/2 and form bodies, and execa's exit hook,
-// which leaves a global behind.
+// Parts of libraries that load at once and that no run uses: undici's HTTP/2 and form bodies.
 export const leaveOutUnused = {
   name: "leave-out-unused",
   setup(build) {
-    const unused = /undici.lib.(dispatcher.client-h2|web.fetch.body)\.js$|execa.lib.terminate.cleanup\.js$/;
-    build.onLoad({ filter: unused }, () => ({ contents: "export function cleanupOnExit() {}" }));
+    const unused = /undici.lib.(dispatcher.client-h2|web.fetch.body)\.js$/;
+    build.onLoad({ filter: unused }, () => ({ contents: "export {}" }));
   },
 };
 
@@ -31,7 +30,6 @@ const STAND_INS = {
     contents: 'module.exports = (holds, message) => holds || require("assert")(holds, message);',
   },
   "node:querystring": { importers: /undici.lib./, contents: onFirstCall("querystring", "stringify") },
-  "node:fs/promises": { importers: /tools.files.open\.ts$/, contents: onFirstCall("fs/promises", "open", "stat") },
   "node:module": { importers: /system.ripgrep\.ts$/, contents: onFirstCall("module", "createRequire") },
   "node:process": { importers: /commander.lib./, contents: "module.exports = process;" },
   // Only for subcommands that are programs of their own.

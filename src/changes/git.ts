@@ -1,6 +1,8 @@
-import { Readable } from "node:stream";
-import { execa } from "execa";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { pipeline } from "node:stream";
 import type { Env } from "../config/env.js";
+import { codeOf } from "../core/endings.js";
 
 export interface GitCall {
   env: Env;
@@ -15,25 +17,32 @@ export const withoutGitVariables = (env: Env): Env =>
 
 /** Runs git and gives its output, with one character for each byte. So is text `input` read. Throws if git fails. */
 export async function git(args: string[], { env, cwd = "/", input = "", signal }: GitCall): Promise<string> {
-  // The monitor is a command that a repository's own settings can name.
-  const result = await execa("git", ["-c", "core.fsmonitor=", ...args], {
-    cwd,
-    env,
-    extendEnv: false,
-    input: typeof input === "string" ? Buffer.from(input, "latin1") : Readable.from(input, { objectMode: false }),
-    encoding: "buffer",
-    stripFinalNewline: false,
-    maxBuffer: 500 * 1024 ** 2,
-    cancelSignal: signal,
-    // In a group of its own, so that Ctrl+C cannot stop it half way through putting files back.
-    detached: true,
-    reject: false,
-  });
   signal?.throwIfAborted();
-  const text = (bytes: Uint8Array = new Uint8Array()): string =>
-    Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
-  if (!result.failed) return text(result.stdout);
-  throw new Error(
-    result.code === "ENOENT" ? "git is not installed" : text(result.stderr).trim() || result.shortMessage,
-  );
+  // The monitor is a command that a repository's own settings can name.
+  // In a group of its own, Ctrl+C cannot stop it half way through putting files back.
+  const child = spawn("git", ["-c", "core.fsmonitor=", ...args], { cwd, env, detached: true });
+  const stop = (): boolean => child.kill();
+  signal?.addEventListener("abort", stop);
+  try {
+    // If git stops reading, its exit code and its message say why.
+    pipeline(typeof input === "string" ? [Buffer.from(input, "latin1")] : input, child.stdin, () => {});
+    const [stdout, stderr] = await Promise.all([
+      textOf(child.stdout.setEncoding("latin1")),
+      textOf(child.stderr.setEncoding("utf8")),
+      once(child, "close"),
+    ]);
+    signal?.throwIfAborted();
+    if (child.exitCode === 0) return stdout;
+    throw new Error(stderr.trim() || `git ended with ${child.exitCode ?? child.signalCode}`);
+  } catch (error) {
+    throw codeOf(error) === "ENOENT" ? new Error("git is not installed") : error;
+  } finally {
+    signal?.removeEventListener("abort", stop);
+  }
+}
+
+async function textOf(parts: AsyncIterable<string>): Promise<string> {
+  let text = "";
+  for await (const part of parts) text += part;
+  return text;
 }

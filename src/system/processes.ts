@@ -1,6 +1,9 @@
+import type { ChildProcess } from "node:child_process";
+import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
+import { messageOf } from "../core/endings.js";
 import { randomId } from "../core/text.js";
 
 const GRACE_MS = 1000;
@@ -55,30 +58,28 @@ export class Processes {
   }
 
   async start(file: string, args: string[], { cwd, env, output }: Launch): Promise<Started> {
-    const { execa } = await import("execa");
+    const { spawn } = await import("node:child_process");
     const mark = this.mark();
-    const child = execa(file, args, {
-      cwd,
-      env: { ...env, ...mark },
-      extendEnv: false,
-      // execa's types know only descriptors up to 9.
-      stdio: ["ignore", output as "pipe", output as "pipe"],
-      buffer: false,
-      detached: true,
-      reject: false,
-    });
-    const { pid, stdout, stderr } = child;
-    if (pid !== undefined) this.groups.add(pid);
-    const exited = child.then((result): Exit => {
-      if (pid === undefined) return { code: 127, failure: result.originalMessage };
-      // An empty group's number is free for a stranger to take.
-      if (!signal(-pid, 0)) this.groups.delete(pid);
-      return { code: result.signal ? 128 + constants.signals[result.signal] : (result.exitCode ?? 1) };
-    });
+    let child: ChildProcess;
+    try {
+      child = spawn(file, args, { cwd, env: { ...env, ...mark }, stdio: ["ignore", output, output], detached: true });
+      // Some failures to start are thrown, and others come as an event.
+      if (child.pid === undefined) await once(child, "spawn");
+    } catch (error) {
+      const exited = Promise.resolve({ code: 127, failure: messageOf(error) });
+      return { stdout: null, stderr: null, exited, stop: async () => {} };
+    }
+    const { pid, stdout, stderr } = child as ChildProcess & { pid: number };
+    this.groups.add(pid);
+    const exited = new Promise<Exit>((resolve) =>
+      child.on("close", (code, name) => {
+        // An empty group's number is free for a stranger to take.
+        if (!signal(-pid, 0)) this.groups.delete(pid);
+        resolve({ code: name ? 128 + constants.signals[name] : (code ?? 1) });
+      }),
+    );
     const stop = (): Promise<void> =>
-      this.end(pid ? [pid] : [], (other) =>
-        readProc(other, "environ").includes(`${this.marker}=${mark[this.marker]}\0`),
-      );
+      this.end([pid], (other) => readProc(other, "environ").includes(`${this.marker}=${mark[this.marker]}\0`));
     return { pid, stdout, stderr, exited, stop };
   }
 

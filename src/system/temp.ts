@@ -1,4 +1,14 @@
-import { chmodSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmdirSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { codeOf, unfinished } from "../core/endings.js";
 
@@ -34,18 +44,20 @@ export class Temp {
   }
 
   remove(): void {
-    if (this.made) removeTree(this.made);
+    if (this.made) removeTree(Buffer.from(this.made));
   }
 }
 
 /** Go and others leave folders in their caches that nobody may write to, and so nobody may empty. */
-function removeTree(folder: string): void {
+function removeTree(folder: Buffer): void {
   try {
     chmodSync(folder, 0o700);
-    for (const entry of readdirSync(folder, { withFileTypes: true })) {
-      if (entry.isDirectory()) removeTree(join(folder, entry.name));
+    for (const name of readdirSync(folder, "buffer")) {
+      const path = Buffer.concat([folder, Buffer.from("/"), name]);
+      if (lstatSync(path).isDirectory()) removeTree(path);
+      else unlinkSync(path);
     }
-    rmSync(folder, { recursive: true, force: true });
+    rmdirSync(folder);
   } catch {
     // It is gone already, or is no longer ours; neither should cost the run its result.
   }

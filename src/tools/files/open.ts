@@ -1,29 +1,42 @@
-import { constants, type Stats } from "node:fs";
-import { type FileHandle, open, stat } from "node:fs/promises";
+import { closeSync, constants, fstatSync, openSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
 import { codeOf, messageOf } from "../../core/endings.js";
 import { ToolError } from "../../core/tools.js";
 import { confirmOpened } from "../../system/paths.js";
 
 const MAX_WHOLE_BYTES = 128 * 1024 ** 2;
+const CHUNK_BYTES = 256 * 1024;
 
-/** Opens a regular file for reading. `shown` is the path as the model wrote it. */
-export async function openFile(path: string, shown: string): Promise<FileHandle> {
-  let file: FileHandle | undefined;
+/**
+ * Opens a regular file for reading, and gives its descriptor. `shown` is the path as the model wrote it. Files are
+ * read synchronously, since a trip through Node's thread pool takes longer than reading a small file.
+ */
+export function openFile(path: string, shown: string): number {
+  let fd: number | undefined;
   try {
     // Looked at first, because opening a FIFO or a device can block or have effects.
-    requireFile(await stat(path), shown);
-    file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    confirmOpened(file.fd, path);
-    return file;
+    requireFile(statSync(path), shown);
+    fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    confirmOpened(fd, path);
+    return fd;
   } catch (error) {
-    await file?.close();
+    if (fd !== undefined) closeSync(fd);
     throw explainFileError(error, shown);
   }
 }
 
-export async function readWhole(file: FileHandle, shown: string): Promise<Buffer> {
-  if ((await file.stat()).size > MAX_WHOLE_BYTES) throw new ToolError(`${shown} is over 128 MB. Use a command.`);
-  return file.readFile();
+export function readWhole(fd: number, shown: string): Buffer {
+  if (fstatSync(fd).size > MAX_WHOLE_BYTES) throw new ToolError(`${shown} is over 128 MB. Use a command.`);
+  return readFileSync(fd);
+}
+
+/** Each chunk lasts only until the next is asked for. */
+export async function* chunksOf(fd: number): AsyncGenerator<Buffer> {
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  for (let length; (length = readSync(fd, buffer)) > 0;) {
+    yield buffer.subarray(0, length);
+    // Lets a timeout or a signal through on a huge file.
+    if (length === CHUNK_BYTES) await new Promise(setImmediate);
+  }
 }
 
 /** Differs once the file has been written. */

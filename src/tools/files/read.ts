@@ -1,11 +1,11 @@
-import type { FileHandle } from "node:fs/promises";
+import { closeSync, fstatSync, readFileSync, readSync } from "node:fs";
 import { CHARS_PER_FLAW, countOf, hasUtf16Bom, mediaTypeOf } from "../../core/bytes.js";
 import { callsOf, type Message } from "../../core/messages.js";
 import { head, plural } from "../../core/text.js";
 import { ToolError } from "../../core/tools.js";
 import { defineTool, type ToolDefinition } from "../define.js";
 import { scanLines } from "./lines.js";
-import { markOf, openFile, readWhole } from "./open.js";
+import { chunksOf, markOf, openFile, readWhole } from "./open.js";
 import { beforeNotice, MAX_LINE_CHARS, MAX_LINES, type Output, Page } from "../truncate.js";
 
 const NOTICE_BYTES = 110;
@@ -46,19 +46,19 @@ const reader = (name: string, roams: boolean): ToolDefinition =>
       const { boundary, hasShell, sandbox, allowed } = context;
       const free = roams && hasShell && !sandbox && !allowed;
       const path = free ? boundary.locate(file_path) : await boundary.admit(file_path, "read", signal);
-      const file = await openFile(path, file_path);
+      const fd = openFile(path, file_path);
       let total: number;
       try {
-        const stats = await file.stat();
-        const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(SAMPLE_BYTES), 0, SAMPLE_BYTES, 0);
-        const start = buffer.subarray(0, bytesRead);
+        const stats = fstatSync(fd);
+        const buffer = Buffer.allocUnsafe(SAMPLE_BYTES);
+        const start = buffer.subarray(0, readSync(fd, buffer, { position: 0 }));
         const type = mediaTypeOf(start);
-        if (type?.startsWith("image/")) return await readImage(file, file_path, type);
-        total = await scanLines(await utf8Chunks(file, file_path, start), { wants, visit }, signal);
+        if (type?.startsWith("image/")) return readImage(fd, file_path, type);
+        total = await scanLines(await utf8Chunks(fd, file_path, start), { wants, visit }, signal);
         // Only a page that reaches the end counts, or a rewrite would drop the rest unseen.
         if (first + page.lines.length > total) context.seenFiles.set(path, markOf(stats));
       } finally {
-        await file.close();
+        closeSync(fd);
       }
 
       if (total === 0) return `${file_path} is empty.`;
@@ -74,22 +74,21 @@ const reader = (name: string, roams: boolean): ToolDefinition =>
     },
   });
 
-async function readImage(file: FileHandle, name: string, type: string): Promise<Output> {
-  if ((await file.stat()).size > MAX_IMAGE_BYTES) {
+function readImage(fd: number, name: string, type: string): Output {
+  if (fstatSync(fd).size > MAX_IMAGE_BYTES) {
     throw new ToolError(`${name} is an image of over 3.5 MB. Make a smaller copy with a command, and read that.`);
   }
-  return { text: `${name} is an image (${type}).`, images: [{ name, type, data: await file.readFile("base64") }] };
+  return { text: `${name} is an image (${type}).`, images: [{ name, type, data: readFileSync(fd, "base64") }] };
 }
 
 /** `start` is the file's first bytes. A stray NUL among them does not make it binary. */
-async function utf8Chunks(file: FileHandle, shown: string, start: Buffer): Promise<AsyncIterable<Buffer> | Buffer[]> {
-  const whole =
-    hasUtf16Bom(start) && Buffer.from((await import("../../core/decode.js")).decode(await readWhole(file, shown)));
+async function utf8Chunks(fd: number, shown: string, start: Buffer): Promise<AsyncIterable<Buffer> | Buffer[]> {
+  const whole = hasUtf16Bom(start) && Buffer.from((await import("../../core/decode.js")).decode(readWhole(fd, shown)));
   const sample = whole || start;
   if (countOf(sample, "\0") > Math.max(1, sample.length / CHARS_PER_FLAW)) {
     throw new ToolError(`${shown} is binary, or UTF-16 with no BOM. Inspect or convert it with a command.`);
   }
-  return whole ? [whole] : file.createReadStream({ autoClose: false, highWaterMark: 256 * 1024 });
+  return whole ? [whole] : chunksOf(fd);
 }
 
 /** The latest result still in the conversation that shows this file from this line. */

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, statSync } from "node:fs";
+import { closeSync, existsSync, fstatSync, statSync } from "node:fs";
 import { messageOf } from "../../core/endings.js";
 import { Denial, ToolError } from "../../core/tools.js";
 import { lock, type Release } from "../../system/lock.js";
@@ -27,7 +27,7 @@ export async function changeFile(
   }
   const release = await waitForLock(path, signal);
   try {
-    const old = mayCreate && !existsSync(path) ? { path, bytes: Buffer.alloc(0) } : await load(path, shown);
+    const old = mayCreate && !existsSync(path) ? { path, bytes: Buffer.alloc(0) } : load(path, shown);
     let content: Buffer;
     try {
       content = change(old);
@@ -48,12 +48,12 @@ export async function changeFile(
   }
 }
 
-async function load(path: string, shown: string): Promise<OldFile> {
-  const file = await openFile(path, shown);
+function load(path: string, shown: string): OldFile {
+  const fd = openFile(path, shown);
   try {
-    return { path, mark: markOf(await file.stat()), bytes: await readWhole(file, shown) };
+    return { path, mark: markOf(fstatSync(fd)), bytes: readWhole(fd, shown) };
   } finally {
-    await file.close();
+    closeSync(fd);
   }
 }
 
