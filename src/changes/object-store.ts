@@ -81,20 +81,25 @@ export class ObjectStore {
     });
   }
 
-  /** The size of each of `blobs` that is there. */
-  async sizes(blobs: string[], signal?: AbortSignal): Promise<Map<string, number>> {
-    const listed = await this.git(["cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)"], {
-      input: lines(blobs),
+  /** The size of each of `blobs`, in their order. NaN for one that is not there. */
+  async sizes(blobs: string[], signal?: AbortSignal): Promise<number[]> {
+    const listed = await this.git(["cat-file", "--buffer", "--batch-check=%(objectsize)"], {
+      input: blobs.join("\n"),
       signal,
     });
-    const sizes = new Map<string, number>();
-    for (const [, blob = "", size] of listed.matchAll(/^(\w+) (\d+)$/gm)) sizes.set(blob, Number(size));
-    return sizes;
+    return listed.split("\n", blobs.length).map(Number);
+  }
+
+  /** Those of `blobs` that are there, with their sizes. */
+  async stored(blobs: string[]): Promise<Map<string, number>> {
+    const sizes = await this.sizes(blobs);
+    const pairs = blobs.map((blob, index): [string, number] => [blob, sizes[index] ?? NaN]);
+    return new Map(pairs.filter(([, size]) => size >= 0));
   }
 
   /** The bytes of each of `blobs` that is there, read in batches so that memory stays bounded. */
   async *read(blobs: string[]): AsyncGenerator<[blob: string, content: Buffer]> {
-    const left = blobs.length > 0 ? [...(await this.sizes(blobs))] : [];
+    const left = blobs.length > 0 ? [...(await this.stored(blobs))] : [];
     while (left.length > 0) {
       let bytes = 0;
       const end = left.findIndex(([, size]) => (bytes += size) > MAX_FILE_BYTES);

@@ -11,7 +11,7 @@ import type { ObjectStore } from "./object-store.js";
 /** The changes as `git apply` takes them in `workspace`. It reads paths from the root of the repository, if there is one. */
 export async function patchOf(changes: FileChange[], store: ObjectStore, workspace: string): Promise<Buffer> {
   const base = toBytePath(foldersFromRepoRoot(workspace)[0] ?? workspace);
-  const stored = await store.sizes(changes.flatMap(({ before }) => before?.blob ?? []));
+  const stored = await store.stored(changes.flatMap(({ before }) => before?.blob ?? []));
   const saved = changes.filter(
     ({ before, after }) => isSaved(before) && isSaved(after) && (!before?.blob || stored.has(before.blob)),
   );

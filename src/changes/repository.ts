@@ -9,6 +9,8 @@ export interface IndexEntry {
   blob: string;
   ctimeMs: number;
   size: number;
+  /** Once it has been looked up. */
+  blobSize?: number;
 }
 
 /** What is read, and only read, from a user's repository. */
@@ -44,6 +46,7 @@ export async function readRepository(
         blob,
         ctimeMs: Number(seconds) * 1000 + Number(nanoseconds) / 1e6,
         size: Number(size),
+        blobSize: undefined,
       });
     }
     return {
@@ -65,13 +68,12 @@ export async function readRepository(
  */
 export function exactBlob(
   { tracked, indexTimeMs }: Repository,
-  blobSizes: Map<string, number>,
   path: string,
   { ctimeMs, size }: Stats,
 ): string | undefined {
   const entry = tracked.get(path);
   const unchanged = entry && Math.abs(entry.ctimeMs - ctimeMs) < 0.001 && entry.size === size && ctimeMs < indexTimeMs;
-  return unchanged && blobSizes.get(entry.blob) === size ? entry.blob : undefined;
+  return unchanged && entry.blobSize === size ? entry.blob : undefined;
 }
 
 /** The commit and the branch that are checked out. Empty outside a repository, and before its first commit. */

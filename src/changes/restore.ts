@@ -21,7 +21,7 @@ export async function restore(changes: FileChange[], store: ObjectStore): Promis
   const foldersFirst = changes.toSorted((a, b) => a.path.length - b.path.length);
   const folderModes = openFolders(foldersFirst);
   const failed = new Set(foldersFirst.filter((change) => !moveBack(change)).map(({ path }) => path));
-  const stored = await store.sizes(changes.flatMap(({ before }) => before?.blob ?? []));
+  const stored = await store.stored(changes.flatMap(({ before }) => before?.blob ?? []));
   for (const change of foldersFirst.toReversed()) {
     const { path, before, after } = change;
     const isRestorable =

@@ -29,6 +29,7 @@ export class Snapshot {
   private readonly tree = new FileTree((path, stats) => this.skips(path, stats));
   private readonly roots: { path: string; rules: IgnoreRules; repository?: Repository }[] = [];
   private ownFolders: string[] = [];
+  private firstUnsaved?: string;
   private readonly isOutput = outputTest();
   /** Ignored paths that are followed all the same, with all that is in them. */
   private readonly forced: string[] = [];
@@ -42,8 +43,7 @@ export class Snapshot {
   /** The first path that could not be saved, if any. */
   get unsaved(): string | undefined {
     if (this.tree.overflowed) return this.roots[0]?.path;
-    for (const [path, state] of this.original) if (!isSaved(state)) return path;
-    return undefined;
+    return this.firstUnsaved;
   }
 
   async take(signal: AbortSignal): Promise<void> {
@@ -53,8 +53,15 @@ export class Snapshot {
       const path = toBytePath(folder);
       this.roots.push({ path, repository, rules: new IgnoreRules(folder, repository?.excludeFiles ?? []) });
       if (repository) this.store?.readFrom(repository.objectFolder);
-      const blobs = [...(repository?.tracked.values() ?? [])].map(({ blob }) => blob);
-      const sizes = blobs.length > 0 ? await this.store?.sizes(blobs, signal) : undefined;
+      const entries = [...(repository?.tracked.values() ?? [])];
+      const sizes =
+        entries.length > 0
+          ? await this.store?.sizes(
+              entries.map(({ blob }) => blob),
+              signal,
+            )
+          : undefined;
+      entries.forEach((entry, index) => (entry.blobSize = sizes?.[index]));
       const look = async (found: OnDifference): Promise<void> => {
         await this.tree.add(path, found, signal);
         // A tracked file may lie in an ignored folder.
@@ -63,7 +70,7 @@ export class Snapshot {
         }
       };
       const inIndex = (file: string, stats: Stats): string | undefined =>
-        repository && sizes && exactBlob(repository, sizes, file, stats);
+        repository && exactBlob(repository, file, stats);
       await this.collect(this.original, look, inIndex, signal);
     }
   }
@@ -105,16 +112,15 @@ export class Snapshot {
     const toSave: [string, Stats][] = [];
     await look((path, stats) => {
       if (!stats || this.isOutput(stats) || isSpecial(stats)) return void states.set(path, undefined);
-      const state = {
-        ...stateOf(stats),
-        blob: knownBlob?.(path, stats),
-        movedFrom: states === this.original ? undefined : this.tree.movedFrom(stats),
-      };
+      const state = stateOf(stats, knownBlob?.(path, stats));
+      if (states !== this.original) state.movedFrom = this.tree.movedFrom(stats);
       states.set(path, state);
       if (!isSaved(state)) toSave.push([path, stats]);
     });
-    if (toSave.length === 0 || !this.store) return;
-    for (const [path, blob] of await this.store.save(toSave, signal)) Object.assign(states.get(path) ?? {}, { blob });
+    if (toSave.length === 0) return;
+    const blobs = await this.store?.save(toSave, signal);
+    for (const [path, blob] of blobs ?? []) Object.assign(states.get(path) ?? {}, { blob });
+    if (states === this.original) this.firstUnsaved ??= toSave.find(([path]) => !blobs?.has(path))?.[0];
   }
 
   private skips(path: string, stats: Stats): boolean {
@@ -129,8 +135,9 @@ export class Snapshot {
 
 const isSpecial = (stats: Stats): boolean => !stats.isFile() && !stats.isDirectory() && !stats.isSymbolicLink();
 
-export const stateOf = (stats: Stats): FileState => ({
+export const stateOf = (stats: Stats, blob?: string): FileState => ({
   mode: stats.mode,
+  blob,
   inode: stats.nlink > 1 && stats.isFile() ? stats.ino : undefined,
   owner: stats.uid === OWN_UID ? undefined : [stats.uid, stats.gid],
 });

@@ -32,7 +32,7 @@ export const typeOf = (state: FileState | undefined): "folder" | "link" | "file"
 
 /** Whether the state holds all that is needed to bring it back. */
 export const isSaved = (state: FileState | undefined): boolean =>
-  !state || typeOf(state) === "folder" || state.blob !== undefined;
+  !state || state.blob !== undefined || typeOf(state) === "folder";
 
 export const isSameState = (a: FileState | undefined, b: FileState | undefined): boolean =>
   a?.mode === b?.mode && a?.blob === b?.blob && isSaved(a);
