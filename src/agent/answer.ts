@@ -12,6 +12,8 @@ export const WAY_OUT = "If you cannot do the task, start your last message with 
 // Models put Markdown around the word, around the word and its colon, or around the whole line.
 const MARKED_LINE =
   /^ {0,3}(?:#{1,6} )?([*_`]{0,3})(GIVE(?:\\?_| )UP|NO\\?_CHANGE)([*_`]{0,3})(?::| [-–—]|$)([*_`]{0,3})/;
+/** The system prompt shows the markers in quotes, which a model may copy. */
+const QUOTED_LINE = /^["“]((?:GIVE_UP|NO_CHANGE): .*)["”]\.?$/;
 /** The line speaks of the marker, and does not use it. */
 const EXPLAINS = /^`[^`]+` (is|means|marks|tells|signals|and|or)\b/;
 
@@ -26,7 +28,7 @@ export function readAnswer(reply: string, markers: readonly Marker[]): Answer {
     lines.slice(0, index).filter((line) => /^ {0,3}(```|~~~)/.test(line)).length % 2 === 1;
   const found: string[] = [];
   for (const index of new Set([lines.findIndex(isText), lastParagraph, last])) {
-    const line = lines[index]?.trimEnd() ?? "";
+    const line = lines[index]?.trimEnd().replace(QUOTED_LINE, "$1") ?? "";
     const [whole, opening = "", word = "", beforeColon, afterColon] = MARKED_LINE.exec(line) ?? [];
     const marker = word.replace(/\\?[_ ]/, "_");
     if (whole === undefined || !markers.includes(marker as Marker) || EXPLAINS.test(line) || isFenced(index)) continue;

@@ -48,6 +48,7 @@ export function recoverLeakedCalls(
       : keys.some((key) => key === "path" || key in asObject(tool.parameters.properties));
   };
 
+  if (isKeyedCall(parseJson(text), tools, messages)) return rejected;
   const narrated = NARRATED_CALL.exec(proseOf(text))?.[1];
   if (FENCED_CALL.test(text) || (narrated && findTool(tools, narrated))) {
     return isWanted(text, messages) ? reply : rejected;
@@ -78,7 +79,20 @@ export function recoverLeakedCalls(
     return { ...reply, text: before.trimEnd(), calls: recovered };
   }
   const inner = recoverLeakedCalls({ ...reply, text: unexplainedFence(text) }, { tools, messages });
-  return inner.calls.length > 0 && inner.text === "" ? rejected : reply;
+  const isCall = inner.calls.length > 0 ? inner.text === "" : isKeyedCall(parseJson(inner.text), tools, messages);
+  return isCall ? rejected : reply;
+}
+
+/**
+ * Whether `value` has the form {"Bash": {"command": …}}, with a value that the model did not get from the user or a
+ * tool. Settings files have that form too, so it is never run.
+ */
+function isKeyedCall(value: unknown, tools: readonly Tool[], messages: readonly Message[]): boolean {
+  const [[name, args] = [], ...others] = Object.entries(asObject(value));
+  const tool = tools.find((candidate) => candidate.name === name);
+  const main = asObject(args)[asString(asArray(tool?.parameters.required)[0])];
+  if (others.length > 0 || typeof main !== "string") return false;
+  return !messages.some(({ role, content }) => role !== "assistant" && content.includes(main));
 }
 
 /** What the fence of data that ends `text` holds, unless the line before it presents it as an illustration. */

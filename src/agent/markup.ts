@@ -106,8 +106,5 @@ function callsIn(object: JsonObject): WrittenCall[] {
     field(/^(arg(ument)?s|param(eter)?s|((tool|action)_)?input)$/) ?? (fields.length > 1 ? null : undefined);
   const args = typeof given === "string" ? parseJson(given) : given;
   if (isObject(args)) return [{ name, args }];
-  // The name can also be the only key, with the arguments as its value.
-  const [key = "", value] = fields[0] ?? [];
-  if (fields.length === 1 && isObject(value)) return [{ name: key, args: value }];
   return [given === undefined ? { name } : { name: "", args: {} }];
 }

@@ -2,12 +2,13 @@ import type { Gate } from "../agent/gate.js";
 import { unfinished } from "../core/endings.js";
 
 const CANNOT = /\bI(?: can['’]?t| cannot|(?:['’]m| am) (?:unable|not able) to| (?:do not|don['’]t) have)/;
-const REACH = /(?: \w+){0,3} (?:read|access|open|view|look|browse|list|search|inspect|run|execute)\b/;
+const REACH =
+  /(?: \w+){0,3} (?:read|access|open|view|look|browse|list|search|inspect|run|execute|see(?= (?:the|your) (?:file|content)))\b/;
 const THING = /\b(?:file|folder|director|command|content)/;
 
 /** Judged by the start of an answer alone. */
 const claimsNoAccess = (text: string): boolean =>
-  new RegExp(`^[^.\\n]{0,60}${CANNOT.source}${REACH.source}.{0,60}${THING.source}`).test(text);
+  new RegExp(`^.{0,60}${CANNOT.source}${REACH.source}.{0,60}${THING.source}`).test(text);
 
 /** Reminds a model of its tools when it has tried none and says that it has no access. */
 export function unusedToolsGate(hasCalled: () => boolean): Gate {

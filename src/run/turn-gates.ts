@@ -73,13 +73,15 @@ export async function turnGates(setup: GateSetup): Promise<TurnGates> {
   const findWeakenings = async (): Promise<string[]> =>
     changes && due().length > 0 ? (await changes.reviewTests(changes.pending)).weakenings : [];
 
+  const mayRemind = !config.interactive && config.maxRounds > 1 && offersAny(config, READERS);
+
   const gates = [
     giveUpGate,
     changes && protectGate(() => changes.changedProtectedFiles()),
     !config.allowWeakerTests && weakenedTestsGate(findWeakenings),
     checkGate,
     mustChange && noChangeGate(() => Boolean(changes?.pending.length) || calls.some(changedElsewhere)),
-    !config.interactive && offersAny(config, READERS) && unusedToolsGate(() => calls.length > 0),
+    mayRemind && unusedToolsGate(() => calls.length > 0),
     unreadInputGate(task.setAside, calls),
     lostCharacterGate(context.messages),
     schemaGate,
