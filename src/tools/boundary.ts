@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { Denial } from "../core/tools.js";
+import { dirname, resolve } from "node:path";
+import { Denial, ToolError } from "../core/tools.js";
 import { isInside, realPath, under } from "../system/paths.js";
 import type { Sandbox } from "../system/sandbox.js";
 import { explainFileError } from "./files/open.js";
@@ -44,6 +44,14 @@ export class Boundary {
     }
   }
 
+  /** As `locate`, for a reader that may go anywhere. A made-up path outside the workspace gets the likely right one. */
+  find(path: string): string {
+    const real = this.locate(path);
+    const { workspace } = this.setup;
+    if (isInside(workspace, real) || existsSync(real)) return real;
+    throw new ToolError(`${path} does not exist. Try a relative path, such as ${nearestInside(workspace, real)}.`);
+  }
+
   /** The real path, if that kind of access to it is allowed. */
   async admit(path: string, access: Access, signal: AbortSignal): Promise<string> {
     const real = this.locate(path);
@@ -76,9 +84,11 @@ export class Boundary {
   }
 }
 
-/** Weak models make up absolute paths, whose end is often right. */
+/** Weak models make up absolute paths, whose end is often right. Gives the longest end that exists, or whose folder does. */
 function nearestInside(workspace: string, path: string): string {
   const names = path.split("/").slice(1);
   const ends = names.map((_, start) => names.slice(start).join("/"));
-  return ends.find((end) => end !== "" && existsSync(under(workspace, end))) ?? `./${names.at(-1)}`;
+  const exists = (end: string): boolean => existsSync(under(workspace, end));
+  const nested = ends.slice(0, -1);
+  return nested.find(exists) ?? nested.find((end) => exists(dirname(end))) ?? `./${names.at(-1)}`;
 }

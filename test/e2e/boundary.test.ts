@@ -102,3 +102,13 @@ describe.concurrent("the workspace boundary", () => {
     expect(await terminal(w, "agent -m m -p x --plan --timeout 2").exit()).toBe(124);
   });
 });
+
+test.concurrent("a made-up absolute path is answered with the likely relative one", async () => {
+  const files = { "src/a.js": "", "a.js": "" };
+  const read = await useTools([["read", { file_path: "/made/up/src/a.js" }]], { files, args: [] });
+  const write = await useTools([["write_file", { file_path: "/made/up/src/new.js", content: "" }]], { files });
+  expect([...read.results(), ...write.results()].map((text) => /such as (\S+?)[.;]( |$)/.exec(text)[1])).toEqual([
+    "src/a.js",
+    "src/new.js",
+  ]);
+});

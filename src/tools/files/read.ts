@@ -45,7 +45,7 @@ const reader = (name: string, roams: boolean): ToolDefinition =>
 
       const { boundary, hasShell, sandbox, allowed } = context;
       const free = roams && hasShell && !sandbox && !allowed;
-      const path = free ? boundary.locate(file_path) : await boundary.admit(file_path, "read", signal);
+      const path = free ? boundary.find(file_path) : await boundary.admit(file_path, "read", signal);
       const fd = openFile(path, file_path);
       let total: number;
       try {
