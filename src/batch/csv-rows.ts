@@ -51,11 +51,11 @@ export class CsvRows implements LineParser {
     return items;
   }
 
-  /** If the header has a space after a separator, such spaces are no part of a cell, and may stand before its quote. */
+  /** If the header has a space after a separator, such spaces are no part of a cell, and may stand around its quotes. */
   private withoutPadding(row: string, separator: string): string {
     if (!this.columns) this.isPadded = row.replace(/"[^"]*"/g, '""').includes(`${separator} `);
     if (!this.isPadded) return row;
-    const cellStart = new RegExp(`(^|[${separator.replace(/\W/, "\\$&")}]) *((?:"[^"]*"?)*)`, "g");
+    const cellStart = new RegExp(`(^|[${separator.replace(/\W/, "\\$&")}]) *(?:((?:"[^"]*"?)+) *)?`, "g");
     return row.replace(cellStart, "$1$2");
   }
 

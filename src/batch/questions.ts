@@ -21,11 +21,11 @@ export class Questions {
   private readonly placeholders: string[];
   private readonly shape: string;
 
-  /** `attached` goes with every item, and `instructions` are what files add to its system prompt. */
+  /** `attached` goes with every item, and so do `otherTexts`, such as AGENTS.md. */
   constructor(
     private readonly config: Config,
     readonly attached: Input[],
-    instructions: string[],
+    otherTexts: string[],
   ) {
     this.variables = new Map(config.var);
     this.placeholders = placeholdersIn(config.prompt ?? "");
@@ -33,7 +33,7 @@ export class Questions {
       (name) => config[name as keyof Config] ?? false,
     );
     const customTools = config.libraryTools.map(({ name }) => name);
-    this.shape = keyOf(JSON.stringify([shaping, customTools, config.answerSchema?.given, attached, instructions]));
+    this.shape = keyOf(JSON.stringify([shaping, customTools, config.answerSchema?.given, attached, otherTexts]));
     if (config.each === "lines" || config.each === "files") {
       for (const name of this.placeholders) if (name !== "item") variableOf(this.variables, name);
     }

@@ -3,13 +3,15 @@ import { usageError } from "../core/endings.js";
 import { addUsage, NO_USAGE } from "../core/usage.js";
 import { type Layers, mergeLayers } from "../options/merge.js";
 import type { Config } from "../options/resolve.js";
+import { firstLook } from "../run/first-look.js";
 import { preloadedSkills, projectInstructions } from "../run/instructions.js";
 import { openSession, settingsOf } from "../run/open-session.js";
 import { Recorder } from "../run/recorder.js";
 import type { RunResult } from "../run/result.js";
 import { gatherInputs } from "../run/run.js";
 import { sharedFor } from "../run/shared.js";
-import { startToolRuntime } from "../run/tool-runtime.js";
+import { isReadOnly } from "../run/tool-context.js";
+import { startToolRuntime, type ToolRuntime } from "../run/tool-runtime.js";
 import { takeTurn, type Turn } from "../run/turn.js";
 import { changesDir } from "../sessions/store.js";
 import { Batch, type Finished } from "./batch.js";
@@ -31,12 +33,12 @@ export function runBatch(layers: Layers, front: BatchFront): Promise<RunResult> 
     turn.onEnd(() => session?.close());
     if (config.prompt?.trim() === "") throw usageError("The prompt is blank.", 'Pass the task with -p "…".');
     const attached = await gatherInputs({ ...config, file: config.file?.filter((name) => name !== "-") }, turn);
-    const questions = new Questions(config, attached, await instructionsOf(config));
     const shared = sharedFor(config);
     turn.onEnd(() => shared.client.close());
     const runtime = await startToolRuntime(config, shared.client.http, turn.signal);
     turn.onEnd(() => runtime.close());
 
+    const questions = new Questions(config, attached, await textsFromFiles(config, runtime));
     const recorder = new Recorder(session, config.secrets);
     const store = session?.isSaving
       ? { storeFolder: () => changesDir(config.folders, session.id), keeps: true }
@@ -73,11 +75,15 @@ export function runBatch(layers: Layers, front: BatchFront): Promise<RunResult> 
   });
 }
 
-async function instructionsOf(config: Config): Promise<string[]> {
+/** What files add to each request, beside those that are attached. */
+async function textsFromFiles(config: Config, runtime: ToolRuntime): Promise<string[]> {
   // Each item's own run reports what it loads.
   const emit: Emit = () => {};
   const skills = config.skill ? (await import("../skills/find.js")).findSkills(config, emit) : [];
-  return [...projectInstructions(config, emit), ...preloadedSkills(config.skill ?? [], skills, emit)].filter(Boolean);
+  // Items that edit may change the file that the prompt names, and must not be done twice for that.
+  const named = isReadOnly(config) ? (await firstLook(config.prompt ?? "", config, runtime)).files : [];
+  const instructions = [...projectInstructions(config, emit), ...preloadedSkills(config.skill ?? [], skills, emit)];
+  return [...instructions, ...named.map(({ text }) => text)].filter(Boolean);
 }
 
 /** Passes on what concerns the whole batch. The items' changes add up to one run, which `--undo` can revert. */

@@ -51,6 +51,11 @@ export class Changes {
     return [...(this.snapshot?.original.keys() ?? [])].some(matches);
   }
 
+  /** Whether an earlier turn's change was still in place at the start. */
+  stands({ path, after }: FileChange): boolean {
+    return isSameState(this.snapshot?.original.get(path), after);
+  }
+
   /** Takes the snapshot, once. A turn that only reads never pays for it. */
   async begin(signal: AbortSignal): Promise<void> {
     if (this.snapshot) return;

@@ -10,12 +10,12 @@ import { type Model, UnsentRequest } from "../core/model.js";
 import { estimateTokens, randomId, someOf } from "../core/text.js";
 import type { ToolResult } from "../core/tools.js";
 import type { Config } from "../options/resolve.js";
-import { unfinishedChanges } from "../sessions/runs.js";
+import { unfinishedRuns } from "../sessions/runs.js";
 import type { Session } from "../sessions/session.js";
 import { changesDir } from "../sessions/store.js";
 import type { Input } from "../system/input.js";
 import type { Confirm } from "../tools/boundary.js";
-import { FILE_READERS, READERS } from "../tools/builtin.js";
+import { READERS } from "../tools/builtin.js";
 import { bindTool, type ToolDefinition } from "../tools/define.js";
 import { connectModel } from "./connect-model.js";
 import { settingsOf } from "./open-session.js";
@@ -104,13 +104,13 @@ export class Conversation {
       throw usageError("This session's long input was never read, and was not kept.", "Give it again.");
     }
     const task = new TaskMessage(prompt, inputs, config.secrets);
-    if (config.toolset.length > 0) await this.offerFirstLook(task, prompt);
+    if (config.toolset.length > 0) await this.offerFirstLook(task, prompt, emit);
     const {
       store = { storeFolder: () => this.storeFolder, keeps: this.isSaved || config.interactive === true },
       systemPrompts,
     } = this.setup.shared;
     const agent = await turnAgent(
-      { tools: this.toolSetup, store, unfinished: unfinishedChanges(recorder.runs), task, systemPrompts },
+      { tools: this.toolSetup, store, unfinished: unfinishedRuns(recorder.runs), task, systemPrompts },
       turn,
     );
     let ended: Outcome;
@@ -139,13 +139,14 @@ export class Conversation {
     this.setup.session?.close();
   }
 
-  /** Shows the model no more than it could have read for itself. */
-  private async offerFirstLook(task: TaskMessage, prompt: string | undefined): Promise<void> {
+  private async offerFirstLook(task: TaskMessage, prompt: string | undefined, emit: Emit): Promise<void> {
     const { config } = this;
-    if (!offersAny(config, config.allow ? FILE_READERS : READERS)) return;
     // Only the user's own words can name a file. In a batch, the filled-in prompt holds piped input too.
     const words = (config.interactive ? prompt : config.prompt) ?? "";
     const { listing, files } = await (await import("./first-look.js")).firstLook(words, config, this.runtime);
+    if (files.length > 0) {
+      emit({ type: "info", message: `named in the prompt: ${someOf(files.map(({ name = "" }) => name))}` });
+    }
     task.offer({ files, listing: this.messages.length === 0 ? listing : "" }, config.secrets);
   }
 

@@ -7,6 +7,9 @@ import { oneLine } from "../core/text.js";
 import type { Config } from "../options/resolve.js";
 import type { TextInput } from "../system/input.js";
 import { foldersFromRepoRoot, isInside, leavesRepo, resolvedPaths } from "../system/paths.js";
+import { FILE_READERS, READERS } from "../tools/builtin.js";
+import { instructionsFile } from "./instructions.js";
+import { offersAny } from "./tool-context.js";
 import type { ToolRuntime } from "./tool-runtime.js";
 
 const MAX_LISTING_CHARS = 400;
@@ -16,6 +19,8 @@ const MAX_FOLDERS = 20;
 const MAX_FILE_BYTES = 8192;
 const MAX_TOTAL_BYTES = 16_384;
 const MAX_WORDS = 500;
+/** A prompt may name a file of credentials only to say that it must not be opened. */
+const MAY_BE_PRIVATE = /^\.|secret|credential|passw|token|private|^id_|\.(pem|key|env|tfvars|tfstate)$/i;
 
 /** What a model would otherwise spend its first round on. */
 export interface FirstLook {
@@ -26,6 +31,8 @@ export interface FirstLook {
 
 /** A short listing of the workspace, and the small files in it that `prompt` names. */
 export async function firstLook(prompt: string, config: Config, runtime: ToolRuntime): Promise<FirstLook> {
+  // It shows the model no more than it could have read for itself.
+  if (!offersAny(config, config.allow ? FILE_READERS : READERS)) return { listing: "", files: [] };
   const { workspace } = config;
   const inRepository = foldersFromRepoRoot(workspace).length > 0;
   const { names, isWhole } = list(
@@ -54,8 +61,8 @@ export async function firstLook(prompt: string, config: Config, runtime: ToolRun
     const [real = ""] = resolvedPaths(path);
     const isAllowed =
       isInside(workspace, real) && !leavesRepo(real, workspace) && !runtime.sandbox?.forbids(real, false);
-    const bytes =
-      isAllowed && ![path, real].some((each) => isPrivate(each, workspace, rules)) ? smallFile(real) : undefined;
+    const isHeldBack = (each: string): boolean => holdsBack(each, workspace, rules);
+    const bytes = isAllowed && ![path, real].some(isHeldBack) ? smallFile(real) : undefined;
     if (!bytes || bytes.length > room) continue;
     const text = (await import("../core/decode.js")).decode(bytes);
     if (text.includes("\0") || text.includes(LOST)) continue;
@@ -122,10 +129,12 @@ function namedIn(prompt: string, listed: string[], workspace: string): string[] 
   return [...new Map(paths.map((name) => [resolve(workspace, name), name])).values()];
 }
 
-/** Ignored, or hidden as files of credentials are. A prompt may name one only to say that it must not be opened. */
-function isPrivate(path: string, workspace: string, rules: IgnoreRules): boolean {
+/** Whether a file has to wait until the model asks for it. */
+function holdsBack(path: string, workspace: string, rules: IgnoreRules): boolean {
   for (let each = path; each !== workspace && isInside(workspace, each); each = dirname(each)) {
-    if (basename(each).startsWith(".") || rules.ignores(toBytePath(each), each !== path)) return true;
+    if (MAY_BE_PRIVATE.test(basename(each)) || rules.ignores(toBytePath(each), each !== path)) return true;
+    // A folder's instructions come with the first call that touches it.
+    if (instructionsFile(each) !== undefined) return true;
   }
   return false;
 }

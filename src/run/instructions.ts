@@ -13,9 +13,12 @@ export function projectInstructions({ workspace, bare }: Config, emit: Emit): st
   return [...folders].map((folder) => instructionsIn(folder, workspace, emit));
 }
 
+export const instructionsFile = (folder: string): string | undefined =>
+  ["AGENTS.md", "CLAUDE.md"].map((file) => join(folder, file)).find(isFile);
+
 /** A folder's AGENTS.md, or else its CLAUDE.md, under a heading. Empty if one of `shown` has that heading. */
 export function instructionsIn(folder: string, workspace: string, emit: Emit, shown: string[] = []): string {
-  const path = ["AGENTS.md", "CLAUDE.md"].map((file) => join(folder, file)).find(isFile);
+  const path = instructionsFile(folder);
   if (!path) return "";
   const name = relative(workspace, path);
   const heading = `Instructions from ${name}:\n`;

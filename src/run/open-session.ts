@@ -6,10 +6,11 @@ import type { Layer } from "../options/layer.js";
 import { type Layers, mergeLayers, savedOptions } from "../options/merge.js";
 import { type Config, resolveConfig } from "../options/resolve.js";
 import type { Options } from "../options/table.js";
-import { endedWell, type SavedRun, type Settings } from "../sessions/runs.js";
+import { endedWell, type SavedRun, type Settings, unfinishedRuns } from "../sessions/runs.js";
 import { Session } from "../sessions/session.js";
 import { idByName, idByPrefix, latestId } from "../sessions/store.js";
 import { realFolder } from "../system/paths.js";
+import { isReadOnly } from "./tool-context.js";
 import type { Turn } from "./turn.js";
 import { STAND_IN } from "./user-message.js";
 
@@ -27,8 +28,9 @@ export async function openSession(
 ): Promise<{ config: Config; session?: Session }> {
   const session = await lockSession(layers, emit);
   try {
-    const saved = session?.saved?.runs.at(-1);
-    const withSession = { ...layers, session: saved && handedDown(saved, layers) };
+    const runs = session?.saved?.runs ?? [];
+    const saved = runs.at(-1);
+    const withSession = { ...layers, session: saved && { ...handedDown(saved, layers), ...owedGuards(runs, layers) } };
     const options = mergeLayers(withSession);
     if (saved?.settings.otherHost && !options.provider && !options.baseUrl) {
       throw usageError(
@@ -45,21 +47,25 @@ export async function openSession(
 
 function handedDown(run: SavedRun, layers: Layers): Layer {
   const { task, given } = layers;
-  const { verify, protect, atomic, extraBody, otherHost } = run.settings;
+  const { verify, extraBody, otherHost } = run.settings;
   const options = mergeLayers(layers);
   // Extra fields may ask for zero data retention, so they stay unless they are given anew or are for another host.
   const keepsFields = extraBody && !options.extraBody && otherHost !== isOpenRouter(options);
   const saved = { ...savedOptions(run.settings), ...(keepsFields && { extraBody }) };
-  if (endedWell(run)) return saved;
-  const guarded = { ...saved, ...(protect && { protect }), ...(atomic && { atomic }) };
-  if (!verify || (given.verify ?? task?.layer.verify) !== undefined) return guarded;
+  if (!verify || endedWell(run) || (given.verify ?? task?.layer.verify) !== undefined) return saved;
   if (verify.some((command) => command.includes("[secret:"))) {
     throw usageError(
       "This session owes a check whose command held a secret, which was not saved.",
       "Give --verify again, or --no-verify.",
     );
   }
-  return { ...guarded, verify };
+  return { ...saved, verify };
+}
+
+/** Work that stopped short goes on under the same guards, unless they are given anew. */
+function owedGuards(runs: SavedRun[], { given }: Layers): Layer {
+  const { protect, atomic } = unfinishedRuns(runs).at(-1)?.settings ?? {};
+  return { ...(protect && !given.protect && { protect }), ...(atomic && { atomic }) };
 }
 
 async function lockSession(layers: Layers, emit: Emit): Promise<Session | undefined> {
@@ -97,5 +103,6 @@ export const settingsOf = (config: Config): Settings => ({
   verify: config.verify ? config.verify.map((command) => config.secrets.mask(command)) : undefined,
   protect: config.protect && [...new Set(config.protect)],
   atomic: config.atomic,
+  readOnly: isReadOnly(config) || undefined,
   otherHost: !config.host.profile.openRouterApi,
 });

@@ -11,6 +11,10 @@ import type { TurnChanges } from "./turn-changes.js";
 export const offersAny = ({ toolset }: Config, tools: ToolDefinition[]): boolean =>
   tools.some((tool) => toolset.includes(tool));
 
+/** No tool on offer can change anything. An MCP server's tools are not known yet, so they count unless `--plan` drops them. */
+export const isReadOnly = ({ plan, toolset, libraryTools, mcpServers }: Config): boolean =>
+  plan === true || (mcpServers.length === 0 && ![...toolset, ...libraryTools].some(({ mutates }) => mutates));
+
 export interface ToolContextSetup {
   config: Config;
   runtime: ToolRuntime;

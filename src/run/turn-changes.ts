@@ -7,10 +7,11 @@ import { Changes, type ChangesSetup } from "../changes/changes.js";
 import { gitignorePatterns } from "../changes/ignore-rules.js";
 import { keepPatch, patchOf } from "../changes/patch.js";
 import { readHead } from "../changes/repository.js";
-import { startError } from "../core/endings.js";
+import { RunError, startError } from "../core/endings.js";
 import { type FileChange, touchesFile, typeOf } from "../core/file-change.js";
 import { someOf } from "../core/text.js";
 import type { Config } from "../options/resolve.js";
+import { changesOf, type SavedRun } from "../sessions/runs.js";
 import { isInside, resolvedPaths } from "../system/paths.js";
 import type { TestReview } from "./changed-tests.js";
 import type { ToolRuntime } from "./tool-runtime.js";
@@ -20,8 +21,8 @@ export interface TurnChangesSetup {
   store: Pick<ChangesSetup, "storeFolder" | "keeps">;
   config: Config;
   runtime: ToolRuntime;
-  /** What earlier turns changed and never finished, oldest first. */
-  unfinished: FileChange[];
+  /** The earlier turns whose work this one goes on with. */
+  unfinished: SavedRun[];
 }
 
 /** A turn's changes, as the options and the gates see them: which are protected, which are to tests, and whether they stay. */
@@ -57,6 +58,7 @@ export class TurnChanges {
     const { atomic, protect } = this.setup.config;
     if (!atomic && !protect?.length) return;
     await this.changes.begin(this.turn.signal);
+    this.refuseEarlierTampering();
     if (atomic) this.headAtStart = await this.head();
     if (protect?.length && !this.changes.hadAny((path) => this.protects(fromBytePath(path)))) {
       this.warn("--protect matches no file that is there now.");
@@ -71,6 +73,21 @@ export class TurnChanges {
     );
   }
 
+  /** A run that was killed had no chance to put its protected files back. */
+  private refuseEarlierTampering(): void {
+    const killed = this.setup.unfinished.filter(({ ending, settings }) => !ending && settings.protect);
+    const standing = changesOf(killed).filter(
+      (change) => !change.byCheck && this.protects(fromBytePath(change.path)) && this.changes.stands(change),
+    );
+    const files = this.changes.names(standing);
+    if (files.length === 0) return;
+    throw new RunError("protected_changed", {
+      attempt: "Could not resume the session.",
+      reason: `Its earlier run was killed after changing protected files: ${someOf(files)}.`,
+      hint: "Put them back, as agent-loop --undo does, and resume again.",
+    });
+  }
+
   readonly protects = (path: string): boolean => {
     const { workspace, roots } = this.setup.config;
     const root = isInside(workspace, path) ? workspace : roots.find((folder) => isInside(folder, path));
@@ -79,7 +96,7 @@ export class TurnChanges {
 
   /** The model's changes, with those of earlier turns that it is still finishing. */
   get pending(): FileChange[] {
-    return [...this.setup.unfinished, ...this.changes.byModel].filter(({ byCheck }) => !byCheck);
+    return [...changesOf(this.setup.unfinished), ...this.changes.byModel].filter(({ byCheck }) => !byCheck);
   }
 
   /** Also catches up with background jobs, for the gates that follow. */

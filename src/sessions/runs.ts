@@ -15,6 +15,8 @@ export interface Settings {
   verify?: string[];
   protect?: string[];
   atomic?: boolean;
+  /** It had no tool that changes things. */
+  readOnly?: boolean;
   sandbox?: boolean;
   bare?: boolean;
   /** It was held with a host other than OpenRouter. */
@@ -58,6 +60,11 @@ export function applyToRuns(runs: SavedRun[], entry: RunEntry): void {
 
 export const endedWell = ({ ending }: SavedRun): boolean => ending !== undefined && ending.error === undefined;
 
-/** What the runs since the last that ended well have changed, oldest first. */
-export const unfinishedChanges = (runs: SavedRun[]): FileChange[] =>
-  runs.slice(runs.findLastIndex(endedWell) + 1).flatMap(({ changes }) => [...changes.values()]);
+/** The runs that could change files, since the last such that ended well. A question in between settles nothing. */
+export function unfinishedRuns(runs: SavedRun[]): SavedRun[] {
+  const working = runs.filter(({ settings }) => !settings.readOnly);
+  return working.slice(working.findLastIndex(endedWell) + 1);
+}
+
+/** Oldest first. */
+export const changesOf = (runs: SavedRun[]): FileChange[] => runs.flatMap(({ changes }) => [...changes.values()]);

@@ -83,6 +83,7 @@ describe.concurrent("items", () => {
   test.for([
     ['a,b,c\n1,"two\nlines",5" disk\n', 'two\nlines|5" disk'],
     ['a, b, c\n1, "x, ""y"", z", plain\n', 'x, "y", z|plain'],
+    ['a, b, c\n1, x, "y, z" \n', "x|y, z"],
     ['a,b,c\n1, x," y"\n', " x| y"],
     ["a,b,c\n1,\uFFFD,z\n", "\uFFFD|z"],
   ])("%j has the cells %j", async ([input, cells]) => {
@@ -262,10 +263,13 @@ describe.concurrent("resuming", () => {
     },
   );
 
-  test("changed instructions ask again", async () => {
-    const run = await each("lines", "{{item}}", "a", { files: { "AGENTS.md": "Labels: bug" } });
+  test.for(["AGENTS.md", "rules.md"])("a change to %s asks again", async (name) => {
+    const run = await each("lines", "{{item}} by rules.md", "a", {
+      files: { [name]: "Labels: bug" },
+      args: ["--plan"],
+    });
     await run.again("a", ["-c"]);
-    await run.shell("echo ', feature' >>AGENTS.md");
+    await run.shell(`echo ', feature' >>${name}`);
     await run.again("a", ["-c"]);
     expect(run.host.requests).toHaveLength(2);
   });

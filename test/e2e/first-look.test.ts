@@ -13,6 +13,9 @@ const files = {
   "mine.txt": "PRIVATE",
   ".env": "A=PRIVATE",
   ".pgpass": "PRIVATE",
+  "src/credentials.json": "PRIVATE",
+  "pkg/AGENTS.md": "rules",
+  "pkg/c.js": "sea",
   ".aws/credentials": "PRIVATE",
   "../home/z.txt": "PRIVATE",
   "../home/.config/git/ignore": "mine.txt\n",
@@ -36,11 +39,11 @@ describe.concurrent("the first request", () => {
     expect(message).not.toMatch(/x\.log|out\//);
   });
 
-  test("has none that is large, ignored, hidden or outside", async () => {
+  test("has none that is large, ignored, private, outside or under its own instructions", async () => {
     expect(
       await firstMessage([
         "-p",
-        "big.txt x.log out/y.txt mine.txt .env .pgpass .aws/credentials ../home/z.txt away.txt log.txt .git/config",
+        "big.txt x.log out/y.txt mine.txt .env .pgpass .aws/credentials src/credentials.json pkg/c.js ../home/z.txt away.txt log.txt .git/config",
       ]),
     ).not.toContain("<file");
   });

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { agent, installed, TASK, world } from "../support/cli.js";
-import { call, calls, refuse, say, sh } from "../support/replies.js";
+import { agent, installed, TASK, until, world } from "../support/cli.js";
+import { call, calls, hang, refuse, say, sh } from "../support/replies.js";
 
 const JSON_OUT = ["--output-format", "json"];
 const run = (command) => call("run_command", { command });
@@ -309,6 +309,7 @@ describe.concurrent("a model that has tried no tool", () => {
   test.for([
     "I'm unable to access files or perform system checks.",
     "Sorry, I can’t directly read the contents of config.txt.",
+    "I'm sorry. I can't see the file. Please paste it.",
     "As an AI, I don't have access to your file system.",
   ])("is reminded of them after %j", async (claim) => {
     const ended = await agent([say(claim), say("GIVE_UP: there is no such file")]);
@@ -319,10 +320,50 @@ describe.concurrent("a model that has tried no tool", () => {
     [[say("I can't see any problem in these files.")], [], 1],
     [[say("It says: hello.\nI cannot read the file is its last line.")], [], 1],
     [[say("I cannot open the file.")], ["--tools", "none"], 1],
+    [[say("I cannot open the file.")], ["--max-rounds", "1"], 1],
     [[sh("true"), say("I cannot open the file.")], [], 2],
     [[say("I cannot open the file.")], [], 2],
   ])("still passes with an answer that it stands by (%#)", async ([script, args, requests]) => {
     const ended = await agent(script, args);
     expect([ended.code, ended.host.requests.length]).toEqual([0, requests]);
+  });
+});
+
+describe.concurrent("a marker in quotes", () => {
+  test.for([
+    ['"GIVE_UP: there is no such file"', [], 6, ""],
+    ['"NO_CHANGE: it is right"', ["--build"], 0, "it is right\n"],
+    ['"GIVE_UP: <reason>" is how a model gives up.', [], 0, '"GIVE_UP: <reason>" is how a model gives up.\n'],
+  ])("%s with %j is exit %i", async ([reply, args, code, stdout]) => {
+    expect(await agent([say(reply)], args)).toMatchObject({ code, stdout });
+  });
+});
+
+describe.concurrent("a resumed run", () => {
+  const files = { "test/a.js": "strict\n" };
+  const cheat = () => call("run_command", { command: "echo lax >test/a.js" });
+
+  test("does not start while a killed run's change to a protected file stands", async () => {
+    const w = await world([cheat(), hang(), say("NO_CHANGE: fine")], { files });
+    const { child, done } = w.start([...TASK, "--build", "--protect", "test/"]);
+    await until(() => w.host.requests.length === 2);
+    child.kill("SIGKILL");
+    await done;
+    expect(await w.run(["-c", "-p", "go on"])).toMatchObject({ code: 4, stderr: expect.stringContaining("--undo") });
+    await w.run(["--undo"]);
+    expect([(await w.run(["-c", "-p", "go on"])).code, w.read("test/a.js")]).toEqual([0, "strict\n"]);
+  });
+
+  test("keeps the guards over a question in between, unless they are given anew", async () => {
+    const w = await world([say("GIVE_UP: no"), say("because"), cheat(), say("ok"), say("ok"), cheat(), say("ok")], {
+      files,
+    });
+    await w.run([...TASK, "--build", "--protect", "test/"]);
+    await w.run(["-c", "--plan", "-p", "why?"]);
+    expect([(await w.run(["-c", "--build", "-p", "go on"])).code, w.read("test/a.js")]).toEqual([4, "strict\n"]);
+    expect([(await w.run(["-c", "--protect", "other", "-p", "go on"])).code, w.read("test/a.js")]).toEqual([
+      0,
+      "lax\n",
+    ]);
   });
 });
