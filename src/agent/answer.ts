@@ -7,8 +7,6 @@ export interface Answer {
   marker?: Marker;
 }
 
-export const WAY_OUT = "If you cannot do the task, start your last message with GIVE_UP: and the reason.";
-
 // Models put Markdown around the word, around the word and its colon, or around the whole line.
 const MARKED_LINE =
   /^ {0,3}(?:#{1,6} )?([*_`]{0,3})(GIVE(?:\\?_| )UP|NO\\?_CHANGE)([*_`]{0,3})(?::| [-–—]|$)([*_`]{0,3})/;

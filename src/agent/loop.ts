@@ -5,7 +5,7 @@ import { note } from "../core/messages.js";
 import type { Reply } from "../core/model.js";
 import { plural } from "../core/text.js";
 import type { Tool } from "../core/tools.js";
-import { type Marker, readAnswer, WAY_OUT } from "./answer.js";
+import { type Marker, readAnswer } from "./answer.js";
 import { planCalls, type PlannedCall } from "./calls.js";
 import { dispatch } from "./dispatch.js";
 import { type Gate, passGates } from "./gate.js";
@@ -13,6 +13,8 @@ import type { History } from "./history.js";
 import { recoverLeakedCalls } from "./leaked.js";
 import { cutOff, Watchdog } from "./watchdog.js";
 import type { ContextWindow } from "./window.js";
+
+const WAY_OUT = "If you cannot do the task, start your last message with GIVE_UP: and the reason.";
 
 export interface Agent {
   window: ContextWindow;

@@ -1,4 +1,3 @@
-import { WAY_OUT } from "../agent/answer.js";
 import type { Config } from "../options/resolve.js";
 import { EDITORS } from "../tools/builtin.js";
 import type { ToolContext } from "../tools/define.js";
@@ -6,9 +5,11 @@ import { loadSkill } from "../tools/load-skill.js";
 import { preloadedSkills, projectInstructions, skillList } from "./instructions.js";
 import { offersAny } from "./tool-context.js";
 
-/** Offered the plain way out, a weak model takes it before it has tried a tool. */
-const WAY_OUT_AFTER_TRYING =
-  'Never start it with "GIVE_UP: <reason>" unless your tool calls have shown that the task cannot be done.';
+/** Told only that it may give up, a weak model does so at once, even on tasks that it can do. */
+const WAY_OUT = {
+  withTools: 'Never start it with "GIVE_UP: <reason>" unless your tool calls have shown that the task cannot be done.',
+  withNone: "Give the answer if there is one. If there is none, make none up: reply GIVE_UP: and the reason.",
+};
 const EDITING =
   "Only tool calls change files. Read code before you change it, keep changes small and in its style, and end by saying what you changed.";
 const PLANNING =
@@ -35,7 +36,7 @@ export function systemPrompt(
   const basics = [
     "You run unattended: nobody can answer questions.",
     "Your last message is all the caller gets and may be piped into a file: give just what was asked for.",
-    !config.interactive && (hasTools ? WAY_OUT_AFTER_TRYING : WAY_OUT),
+    !config.interactive && (hasTools ? WAY_OUT.withTools : WAY_OUT.withNone),
     hasTools && "Call the tools to look at files and do the work, with relative paths, several at once if you can.",
   ];
   // The workspace's path is left out: weak models miscopy it, and relative paths need none.
