@@ -66,8 +66,7 @@ export class Secrets {
       hash = roll(hash, plain.charCodeAt(at));
       if (this.starts[slot(hash)] === 0) continue;
       const start = at + 1 - MIN_LENGTH;
-      const candidates = this.lengths.get(hash)?.map((length) => plain.slice(start, start + length));
-      const longest = candidates?.find((candidate) => this.names.has(candidate)) ?? "";
+      const longest = this.secretAt(plain, start, hash);
       const name = this.names.get(longest);
       if (name === undefined || start + longest.length <= done) continue;
       this.made.add(name);
@@ -75,6 +74,12 @@ export class Secrets {
       done = start + longest.length;
     }
     return done === 0 ? text : masked + plain.slice(done);
+  }
+
+  /** The longest secret that starts there, or nothing. Kept out of `mask`, whose loop a closure would slow down. */
+  private secretAt(text: string, start: number, hash: number): string {
+    const candidates = this.lengths.get(hash)?.map((length) => text.slice(start, start + length));
+    return candidates?.find((candidate) => this.names.has(candidate)) ?? "";
   }
 
   /** The first mask in `text` that stands for a secret, as opposed to one that a file merely spells out. */
