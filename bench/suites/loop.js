@@ -20,6 +20,13 @@ const JOBS = {
 
 const withTools = ({ requests }) => requests.filter(({ body }) => body.tools);
 
+/** One for each program, since what a peer leaves in it would show in agent-loop's listing. */
+function workspace(name) {
+  const path = folder(`work-${name}`);
+  for (let i = 0; i < ROUNDS; i++) writeFileSync(join(path, `note-${i}`), `step-${i}\n`);
+  return path;
+}
+
 function contender(who, job) {
   const steps = job(who);
   // crush also asks, with no tools, for a title.
@@ -33,12 +40,11 @@ function contender(who, job) {
       .body.messages.filter(({ role }) => role === "tool");
     return stdout.trim() === "done" && steps.every((_, i) => JSON.stringify(results[i]).includes(`step-${i}`));
   };
-  return { ...who, script, check };
+  return { ...who, cwd: workspace(who.name), script, check };
 }
 
 export default async function loop(flags) {
-  for (let i = 0; i < ROUNDS; i++) writeFileSync(join(folder("work"), `note-${i}`), `step-${i}\n`);
-  const { host } = await runOnce({ ...agentLoop(), script: [say("done")] });
+  const { host } = await runOnce({ ...agentLoop(), cwd: workspace("agent-loop"), script: [say("done")] });
   const firstRequest = join(folder("floor"), "request.json");
   writeFileSync(firstRequest, JSON.stringify(host.requests[0].body));
   const floor = {
