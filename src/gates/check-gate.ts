@@ -92,7 +92,12 @@ export class CheckGate implements Gate {
 }
 
 function checkFailed({ command, code, output }: Failure, hint: string): RunError {
-  const lastLines = output.trimEnd().split("\n").slice(1).slice(-10);
+  // The frames of a stack would push out the error above them.
+  const lines = output
+    .trimEnd()
+    .split("\n")
+    .filter((line) => !/^\s+at .*:\d+/.test(line));
+  const lastLines = lines.slice(1).slice(-10);
   return new RunError("verify_failed", {
     attempt: "Could not get the check to pass.",
     reason: [`\`${command}\` still fails with exit code ${code}:`, ...lastLines].join("\n"),

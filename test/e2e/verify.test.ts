@@ -161,3 +161,9 @@ describe.concurrent("when the check runs", () => {
     expect(run).toMatchObject({ code: 0, stderr: expect.stringContaining("--verify") });
   });
 });
+
+test.concurrent("the error of a failed check shows its message, and not its stack", async () => {
+  const ended = await agent([say("ok")], ["-q", "--verify", "node check.js"], { files: { "check.js": "missing();" } });
+  expect(ended.stderr).toContain("missing is not defined");
+  expect(ended.stderr).not.toContain("node:internal");
+});
