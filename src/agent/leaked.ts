@@ -38,7 +38,7 @@ export function recoverLeakedCalls(
     ...reply,
     rejection: "It was written as text, so it did not run. Use the tool-calling interface.",
   };
-  const soleArgument = (name: string): string => asString(asArray(findTool(tools, name)?.parameters.required)[0]);
+  const soleArgument = (name: string): string => mainArgument(findTool(tools, name));
   const fitsTool = ({ name, args }: WrittenCall): boolean => {
     const tool = findTool(tools, name);
     const keys = Object.keys(args ?? {});
@@ -83,6 +83,9 @@ export function recoverLeakedCalls(
   return isCall ? rejected : reply;
 }
 
+/** The name of a tool's first required argument. Empty if it has none. */
+const mainArgument = (tool: Tool | undefined): string => asString(asArray(tool?.parameters.required)[0]);
+
 /**
  * Whether `value` has the form {"Bash": {"command": …}}, with a value that the model did not get from the user or a
  * tool. Settings files have that form too, so it is never run.
@@ -90,7 +93,7 @@ export function recoverLeakedCalls(
 function isKeyedCall(value: unknown, tools: readonly Tool[], messages: readonly Message[]): boolean {
   const [[name, args] = [], ...others] = Object.entries(asObject(value));
   const tool = tools.find((candidate) => candidate.name === name);
-  const main = asObject(args)[asString(asArray(tool?.parameters.required)[0])];
+  const main = asObject(args)[mainArgument(tool)];
   if (others.length > 0 || typeof main !== "string") return false;
   return !messages.some(({ role, content }) => role !== "assistant" && content.includes(main));
 }

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { pipeline } from "node:stream";
+import { text } from "node:stream/consumers";
 import type { Env } from "../config/env.js";
 import { codeOf } from "../core/endings.js";
 
@@ -27,8 +28,8 @@ export async function git(args: string[], { env, cwd = "/", input = "", signal }
     // If git stops reading, its exit code and its message say why.
     pipeline(typeof input === "string" ? [Buffer.from(input, "latin1")] : input, child.stdin, () => {});
     const [stdout, stderr] = await Promise.all([
-      textOf(child.stdout.setEncoding("latin1")),
-      textOf(child.stderr.setEncoding("utf8")),
+      text(child.stdout.setEncoding("latin1")),
+      text(child.stderr.setEncoding("utf8")),
       once(child, "close"),
     ]);
     signal?.throwIfAborted();
@@ -39,10 +40,4 @@ export async function git(args: string[], { env, cwd = "/", input = "", signal }
   } finally {
     signal?.removeEventListener("abort", stop);
   }
-}
-
-async function textOf(parts: AsyncIterable<string>): Promise<string> {
-  let text = "";
-  for await (const part of parts) text += part;
-  return text;
 }

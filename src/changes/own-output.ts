@@ -1,4 +1,5 @@
 import { fstatSync, lstatSync, readdirSync, type Stats, statSync } from "node:fs";
+import { listProc } from "../system/processes.js";
 
 const isSame = (a: Stats, b: Stats): boolean => a.ino === b.ino && a.dev === b.dev;
 
@@ -17,9 +18,7 @@ export function outputTest(): (stats: Stats) => boolean {
 }
 
 const processInputs = (): { pid: string; input: Stats }[] =>
-  orNone(() => readdirSync("/proc"))
-    .filter((name) => /^\d+$/.test(name))
-    .flatMap((pid) => orNone(() => [{ pid, input: statSync(`/proc/${pid}/fd/0`) }]));
+  orNone(listProc).flatMap((pid) => orNone(() => [{ pid, input: statSync(`/proc/${pid}/fd/0`) }]));
 
 /** A descriptor's link is writable if the file was opened for writing. */
 const writtenBy = (pid: string): Stats[] =>
@@ -27,7 +26,7 @@ const writtenBy = (pid: string): Stats[] =>
     .map((fd) => `/proc/${pid}/fd/${fd}`)
     .flatMap((link) => orNone(() => (lstatSync(link).mode & 0o200 ? [statSync(link)] : [])));
 
-/** Only Linux has /proc, and a process may end at any moment or belong to someone else. */
+/** A process may end at any moment or belong to someone else. */
 function orNone<T>(list: () => T[]): T[] {
   try {
     return list();

@@ -7,8 +7,7 @@ const REACH =
 const THING = /\b(?:file|folder|director|command|content)/;
 
 /** Judged by the start of an answer alone. */
-const claimsNoAccess = (text: string): boolean =>
-  new RegExp(`^.{0,60}${CANNOT.source}${REACH.source}.{0,60}${THING.source}`).test(text);
+const CLAIMS_NO_ACCESS = new RegExp(`^.{0,60}${CANNOT.source}${REACH.source}.{0,60}${THING.source}`);
 
 /** Reminds a model of its tools when it has tried none and says that it has no access. */
 export function unusedToolsGate(hasCalled: () => boolean): Gate {
@@ -17,7 +16,7 @@ export function unusedToolsGate(hasCalled: () => boolean): Gate {
   return {
     retries: 1,
     review({ text }) {
-      if (hasReminded || hasCalled() || !CANNOT.test(text) || !claimsNoAccess(text)) return undefined;
+      if (hasReminded || hasCalled() || !CLAIMS_NO_ACCESS.test(text)) return undefined;
       hasReminded = true;
       return {
         feedback: "You do have access, through your tools. Call one now, or repeat your answer if it needs none.",

@@ -132,7 +132,7 @@ function signal(target: number, name: NodeJS.Signals | 0): boolean {
   }
 }
 
-function listProc(): string[] {
+export function listProc(): string[] {
   return process.platform === "linux" ? readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
 }
 
